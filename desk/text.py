@@ -1,0 +1,29 @@
+"""Text operations that several layers must agree on."""
+
+import re
+import unicodedata
+
+_ACCENTS = re.compile("[\u0300-\u036f]+")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def fold(text: str) -> str:
+    """Drops what a reader would not count as a difference: case, accents, curly apostrophes.
+
+    >>> fold("L’Île du Cœur")
+    "l'ile du coeur"
+    """
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    bare = bare.replace("’", "'").replace("œ", "oe").replace("æ", "ae")
+    return unicodedata.normalize("NFC", bare)
+
+
+def printable(text: str) -> str:
+    r"""Spells out control characters, so that a document cannot drive a terminal.
+
+    >>> printable("a\x1b[2Jb")
+    'a\\x1b[2Jb'
+    """
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
