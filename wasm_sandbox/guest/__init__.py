@@ -1,0 +1,1 @@
+"""What runs inside the cage. Blocks can change all of it, so the host trusts none of it."""
