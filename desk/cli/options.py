@@ -66,3 +66,14 @@ def open_desk(**settings: Any) -> "Desk":
     ctx = click.get_current_context()
     bars = ctx.with_resource(ProgressBars())
     return ctx.with_resource(Desk(ctx.meta.get("home"), progress=bars, **settings))
+
+
+def key_values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    """The callback of a KEY=VALUE option. A repeated key makes a list."""
+    values: dict[str, list[str]] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not (key and equals):
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE.")
+        values.setdefault(key, []).append(value)
+    return {key: given if len(given) > 1 else given[0] for key, given in values.items()}

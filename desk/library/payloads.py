@@ -59,6 +59,13 @@ def payload_keys(names: Iterable[str]) -> dict[str, str]:
     return keys
 
 
+def decides(key: str, partition_fields: Iterable[str]) -> bool:
+    """Whether a column is one of the fields, or the object that holds one."""
+    return any(
+        field == key or field.startswith((f"{key}.", f"{key}[")) for field in partition_fields
+    )
+
+
 def payload(text: str, path: str, place: str, fields: str) -> dict[str, Any]:
     """A record's payload, from `records.text`, `sources.path`, `records.place` and `.fields`."""
     return {"text": text, "source": path, "place": place, **json.loads(fields)}

@@ -43,7 +43,7 @@ MIGRATIONS = [
     ) WITHOUT ROWID;
 
     CREATE TABLE files (
-        number INTEGER PRIMARY KEY,
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
         collection TEXT NOT NULL REFERENCES collections,
         path TEXT NOT NULL,
         fields TEXT NOT NULL,           -- JSON object, from the roots above it

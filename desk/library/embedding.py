@@ -1,0 +1,54 @@
+"""Embeds the texts that have no vector yet, keeping each batch so that it can resume."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sqlite_utils import Database
+
+from desk.database import transaction
+from desk.library.payloads import to_json
+from desk.library.store import Store
+from desk.progress import Progress
+
+if TYPE_CHECKING:
+    from desk.inference import Embedder
+
+_BATCH = 64
+HAS_VECTOR = "EXISTS (SELECT 1 FROM vectors v WHERE v.digest = records.digest AND v.embedder = ?)"
+_AMONG = "number IN (SELECT value FROM json_each(?))"
+
+
+def embed_missing(
+    db: Database, embedder: "Embedder", progress: Progress, records: Sequence[int] | None
+) -> int:
+    """The number of texts embedded."""
+    among, chosen = ("true", []) if records is None else (_AMONG, [to_json(list(records))])
+    pending = db.execute(
+        f"SELECT min(number) FROM records WHERE {among} AND NOT {HAS_VECTOR}"
+        " GROUP BY digest ORDER BY 1",
+        [*chosen, embedder.identity],
+    )
+    numbers = [number for (number,) in pending]
+    embedded = 0
+    for start in range(0, len(numbers), _BATCH):
+        progress("Embedding", start, len(numbers))
+        embedded += _embed_batch(db, embedder, numbers[start : start + _BATCH])
+    if numbers:
+        progress("Embedding", len(numbers), len(numbers))
+    return embedded
+
+
+def _embed_batch(db: Database, embedder: "Embedder", numbers: list[int]) -> int:
+    # Another process may have embedded or removed some of these meanwhile.
+    texts = dict(
+        db.execute(
+            f"SELECT digest, text FROM records WHERE {_AMONG} AND NOT {HAS_VECTOR}",
+            [to_json(numbers), embedder.identity],
+        ).fetchall()
+    )
+    if texts:
+        rows = embedder.embed_documents(list(texts.values()))
+        vectors = {digest: row.tobytes() for digest, row in zip(texts, rows, strict=True)}
+        with transaction(db):
+            Store(db.conn).add_vectors(embedder.identity, vectors)
+    return len(texts)
