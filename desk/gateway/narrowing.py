@@ -1,0 +1,63 @@
+"""`--in`, `--collection` and `--where`: a caller's own choice to see less."""
+
+import glob
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from desk.errors import DeskError
+from desk.gateway.caller import Caller
+from desk.gateway.permissions import check_collection
+from desk.gateway.views import Views
+from desk.qql import all_of, ast, parse_filter
+
+Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
+
+
+def narrowed(
+    caller: Caller, views: Views, within: Paths, collection: str | None, where: str | None
+) -> Caller:
+    """The caller, seeing only what it asked for. Each choice must leave it a record."""
+    if collection is not None:
+        check_collection(collection, caller.grant)
+        everything = caller
+        caller = replace(
+            caller, grant=replace(caller.grant, collections=(glob.escape(collection),))
+        )
+        if not _shown(caller, views):
+            others = ", ".join(_shown(everything, views)) or "none"
+            raise _nothing(f"There is no collection {collection!r}. Collections: {others}.")
+    paths = absolute(within)
+    for path in paths:
+        if not _shown(_and(caller, ast.Within((path,))), views):
+            raise _nothing(f"No source in the library is at {path}. Check the path, or add it.")
+    if paths:
+        caller = _and(caller, ast.Within(paths))
+    if where is not None:
+        caller = _and(caller, parse_filter(where))
+        if not _shown(caller, views):
+            raise _nothing(f"No record matches the filter {where!r}. Check its fields and values.")
+    return caller
+
+
+def absolute(within: Paths) -> tuple[str, ...]:
+    """Paths and globs as the library spells sources, from the working directory."""
+    paths = [within] if isinstance(within, str | os.PathLike) else within
+    try:
+        return tuple(str(Path(path).expanduser().resolve()) for path in paths)
+    except (RuntimeError, ValueError) as error:
+        raise _nothing(f"That is not a usable path: {error}.") from error
+
+
+def _and(caller: Caller, filter: ast.Filter) -> Caller:
+    return replace(caller, narrowing=all_of(caller.narrowing, filter))
+
+
+def _shown(caller: Caller, views: Views) -> list[str]:
+    with views.of(caller) as view:
+        return view.collections
+
+
+def _nothing(message: str) -> DeskError:
+    return DeskError("nothing_selected", message)

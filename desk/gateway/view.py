@@ -1,0 +1,216 @@
+"""The library as one caller sees it: sources, documents and tables made of visible records only."""
+
+import hashlib
+import json
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from desk.errors import DeskError
+from desk.library.payloads import payload, table_row
+from desk.library.schema import SEPARATORS
+from desk.qql import ast
+from desk.retrieval.result import Row
+
+if TYPE_CHECKING:
+    from desk.gateway.folding import Folded
+    from desk.library import Library
+    from desk.retrieval import Retriever
+
+_NAMES_IN_A_HINT = 5
+_MAX_KEPT_CHARACTERS = 100_000_000
+_AMONG = "number IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True)
+class Source:
+    source: str
+    collection: str
+    kind: str
+    """prose, table or log."""
+    records: int
+    characters: int
+    """The length of its document."""
+    language: str
+
+
+@dataclass(frozen=True)
+class _Stored:
+    source: Source
+    number: int
+    path: str
+
+
+class View:
+    """Right for one state of the library, so it keeps what it has worked out."""
+
+    def __init__(
+        self,
+        library: "Library",
+        retriever: "Retriever",
+        permitted: Sequence[str],
+        visible: ast.Filter | None,
+    ) -> None:
+        self._sql = library.db.conn.execute
+        self._retriever = retriever
+        self._permitted = permitted
+        self._visible = visible
+        self._numbers: dict[int, list[int]] = {}
+        self._starts: dict[int, list[int]] = {}
+        self._folded: dict[str, Folded] = {}
+        self._kept_characters = 0
+
+    @cached_property
+    def collections(self) -> list[str]:
+        return list(filter(self.shows, self._permitted))
+
+    def shows(self, collection: str) -> bool:
+        """Under a filter, a collection exists only if it has a visible record."""
+        if collection not in self._permitted:
+            return False
+        return self._visible is None or bool(self._selected(collection))
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return [stored.source for stored in self._by_name.values()]
+
+    def document(self, name: str) -> str:
+        stored = self._find(name)
+        texts = self._read("text", self._record_numbers(stored.number, stored.source.collection))
+        return SEPARATORS[stored.source.kind].join([text for (text,) in texts])
+
+    def folded(self, name: str) -> "Folded":
+        from desk.gateway.folding import Folded
+
+        if name in self._folded:
+            return self._folded[name]
+        folded = Folded(self.document(name))
+        if self._kept_characters + len(folded.text) <= _MAX_KEPT_CHARACTERS:
+            self._kept_characters += len(folded.text)
+            self._folded[name] = folded
+        return folded
+
+    def table(self, name: str) -> list[dict[str, Any]]:
+        stored = self._find(name)
+        if stored.source.kind == "prose":
+            raise DeskError("not_a_table", f"{name} is prose, not a table. Read it as a document.")
+        query = "SELECT columns FROM sources WHERE number = ?"
+        columns = json.loads(self._sql(query, (stored.number,)).fetchone()[0])
+        numbers = self._record_numbers(stored.number, stored.source.collection)
+        return [table_row(columns, row.payload) for row in self._rows(stored.path, numbers)]
+
+    def record_at(self, name: str, offset: int) -> Row:
+        """The record that holds the character at `offset` of the source's document."""
+        stored = self._find(name)
+        if not 0 <= offset < stored.source.characters:
+            last = stored.source.characters - 1
+            raise DeskError("bad_offset", f"Offsets into {name} run from 0 to {last}.")
+        numbers = self._record_numbers(stored.number, stored.source.collection)
+        if stored.number not in self._starts:
+            gap = len(SEPARATORS[stored.source.kind])
+            lengths = (length + gap for (length,) in self._read("characters", numbers))
+            self._starts[stored.number] = list(accumulate(lengths, initial=0))
+        index = bisect_right(self._starts[stored.number], offset) - 1
+        return self._rows(stored.path, [numbers[index]])[0]
+
+    def around(self, collection: str, id: str | int, before: int, after: int) -> list[Row]:
+        """A record with its visible neighbours, in document order."""
+        query = """SELECT records.number, source, path FROM records
+            JOIN sources ON sources.number = source WHERE id = ? AND records.collection = ?
+            ORDER BY path, records.number"""
+        for number, source, path in self._sql(query, (str(id), collection)).fetchall():
+            if self._visible is None or number in self._selected(collection):
+                numbers = self._record_numbers(source, collection)
+                index = bisect_right(numbers, number) - 1
+                return self._rows(path, numbers[max(0, index - before) : index + after + 1])
+        raise DeskError("unknown_id", f"No record of {collection!r} has the id {id!r}.")
+
+    @cached_property
+    def fingerprint(self) -> dict[str, str]:
+        """For each source, a digest that changes when what it shows does."""
+        query = (
+            "SELECT sources.number, digest, fields FROM sources JOIN files ON file = files.number"
+        )
+        whole_files = {} if self._visible else {row[0]: [row[1:]] for row in self._sql(query)}
+        digests = {}
+        for name, stored in self._by_name.items():
+            content = whole_files.get(stored.number) or self._read(
+                "id, digest, fields", self._record_numbers(stored.number, stored.source.collection)
+            )
+            digests[name] = hashlib.sha256(repr(list(content)).encode()).hexdigest()[:16]
+        return digests
+
+    def full_name(self, name: str) -> str:
+        """The source that `name` means: itself, or the only one whose path ends so."""
+        return self._find(name).source.source
+
+    def _find(self, name: str) -> _Stored:
+        if name in self._by_name:
+            return self._by_name[name]
+        found = [full for full in self._by_name if full.endswith(f"/{name}")]
+        if len(found) == 1:
+            return self._by_name[found[0]]
+        choices = found or [PurePath(full).name for full in self._by_name]
+        hint = f"Sources include: {', '.join(choices[:_NAMES_IN_A_HINT])}." if choices else ""
+        problem = "More than one source is" if found else "No source is"
+        raise DeskError("unknown_source", f"{problem} named {name!r}. {hint}".strip())
+
+    @cached_property
+    def _by_name(self) -> dict[str, _Stored]:
+        """A file that is in two collections is listed once, or its text would count twice."""
+        query = """SELECT number, path, name, kind, records, characters, language
+            FROM sources WHERE collection = ? AND records > 0"""
+        listed: dict[str, _Stored] = {}
+        for collection in self.collections:
+            shown = None if self._visible is None else self._visible_sizes(collection)
+            for number, path, name, kind, *sizes in self._sql(query, (collection,)).fetchall():
+                records, characters, language = sizes if shown is None else shown[number]
+                if records > (listed[name].source.records if name in listed else 0):
+                    characters += len(SEPARATORS[kind]) * (records - 1)
+                    source = Source(name, collection, kind, records, characters, language)
+                    listed[name] = _Stored(source, number, path)
+        return dict(sorted(listed.items()))
+
+    def _visible_sizes(self, collection: str) -> dict[int, tuple[int, int, str]]:
+        """Records, characters and commonest language of each source, hidden records left out."""
+        query = f"""SELECT source, language, count(*), sum(characters) FROM records
+            WHERE {_AMONG} GROUP BY source, language ORDER BY source, language"""
+        languages: dict[int, Counter[str]] = defaultdict(Counter)
+        characters: Counter[int] = Counter()
+        numbers = json.dumps(sorted(self._selected(collection)))
+        for source, language, count, length in self._sql(query, (numbers,)):
+            languages[source][language] = count
+            characters[source] += length
+        return defaultdict(
+            lambda: (0, 0, ""),
+            {
+                source: (counts.total(), characters[source], counts.most_common(1)[0][0])
+                for source, counts in languages.items()
+            },
+        )
+
+    def _selected(self, collection: str) -> frozenset[int]:
+        return self._retriever.select(collection, self._visible)
+
+    def _record_numbers(self, source: int, collection: str) -> list[int]:
+        """The source's visible records, in document order."""
+        if source not in self._numbers:
+            query = "SELECT number FROM records WHERE source = ? ORDER BY number"
+            numbers = [number for (number,) in self._sql(query, (source,))]
+            if self._visible is not None:
+                numbers = list(filter(self._selected(collection).__contains__, numbers))
+            self._numbers[source] = numbers
+        return self._numbers[source]
+
+    def _read(self, columns: str, numbers: list[int]) -> Iterable[Any]:
+        query = f"SELECT {columns} FROM records WHERE {_AMONG} ORDER BY number"
+        return self._sql(query, (json.dumps(numbers),))
+
+    def _rows(self, path: str, numbers: list[int]) -> list[Row]:
+        records = self._read("id, text, place, fields", numbers)
+        return [Row(id, None, payload(text, path, *rest)) for id, text, *rest in records]
