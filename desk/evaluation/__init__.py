@@ -1,0 +1,1 @@
+"""Scores strategies on a file of questions whose answers are known."""
