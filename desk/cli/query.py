@@ -1,6 +1,7 @@
 """`desk query`."""
 
 import json
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -32,7 +33,7 @@ def query_command(qql: str, as_json: bool, **access: Any) -> None:
     Example: desk query "QUERY 'auth timeout' FROM docs LIMIT 5"
     """
     if qql == "-":
-        qql = click.get_text_stream("stdin", encoding="utf-8-sig", errors="surrogateescape").read()
+        qql = sys.stdin.buffer.read().decode("utf-8-sig", errors="surrogateescape")
     result = open_desk().query(qql, **access)
     if as_json:
         show_json(result.as_json())

@@ -5,22 +5,21 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from sqlite_utils import Database
 
 from desk.gateway.access import Access
 from desk.gateway.audit import AuditLog, Request
 from desk.gateway.caller import Caller
-from desk.gateway.narrowing import Paths, narrowed
+from desk.gateway.narrowing import narrowed
 from desk.gateway.policy import READS, Claims, Grant, Policy, Refusal
 from desk.gateway.views import Views
 from desk.home import Home
+from desk.library import Library
+from desk.library.library import Paths
+from desk.retrieval import Retriever
 from desk.settings import Settings
-
-if TYPE_CHECKING:
-    from desk.library import Library
-    from desk.retrieval import Retriever
 
 TOKEN_SECONDS = 3_600
 _POLICY_MARKER = ".policy-required"
@@ -42,8 +41,8 @@ class Gateway:
         self,
         home: Home,
         settings: Settings,
-        library: "Library",
-        retriever: "Retriever",
+        library: Library,
+        retriever: Retriever,
         journal_db: Database,
     ) -> None:
         self._home = home

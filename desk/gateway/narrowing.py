@@ -2,7 +2,6 @@
 
 import glob
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +9,8 @@ from desk.errors import DeskError
 from desk.gateway.caller import Caller
 from desk.gateway.permissions import check_collection
 from desk.gateway.views import Views
+from desk.library.library import Paths
 from desk.qql import all_of, ast, parse_filter
-
-Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
 def narrowed(

@@ -31,6 +31,8 @@ class Pattern:
         if not 0 < len(pattern) <= MAX_PATTERN_CHARACTERS:
             raise _bad(f"a pattern has 1 to {MAX_PATTERN_CHARACTERS:,} characters")
         tokens = [_unescaped(t) for t in _TOKEN.findall(unicodedata.normalize("NFC", pattern))]
+        if r"\C" in tokens:  # To RE2 it is one byte, which could split a character.
+            raise _bad("invalid escape sequence")
         # RE2's \b knows only Latin letters: beside others, take a separator and give it back.
         self._takes_separators = r"\b" in tokens and any(map(_is_other_alphabet, pattern))
         if self._takes_separators:

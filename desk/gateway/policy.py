@@ -39,7 +39,7 @@ class Condition:
         if self.from_claim is None:
             return self
         claim = claims.get(self.from_claim)
-        values = claim if self.takes_list and isinstance(claim, list) else [claim]
+        values: list[Any] = claim if self.takes_list and isinstance(claim, list) else [claim]
         if not values or not all(map(_is_text, values)):
             wanted = "text, or a list of texts" if self.takes_list else "one text"
             raise Refusal(

@@ -1,6 +1,5 @@
 """The rewrite that keeps a confined caller's writes among the records that it may see."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -8,6 +7,8 @@ from typing import Any
 from desk.gateway.inject import spelled
 from desk.gateway.policy import Condition, Refusal
 from desk.qql import ast
+from desk.retrieval.matching import deny_key
+from desk.retrieval.values import plain_path
 
 
 def stamp(
@@ -62,7 +63,7 @@ def _satisfies(value: object, condition: Condition) -> bool:
     if not isinstance(value, str) or not value.strip():
         return False
     if condition.denies:
-        return value.casefold() not in map(str.casefold, condition.values)
+        return deny_key(value) not in map(deny_key, condition.values)
     return value in condition.values
 
 
@@ -75,7 +76,7 @@ def _refuse_touching(keys: Iterable[str], policy_fields: tuple[str, ...]) -> Non
 
 
 def _path(key: str) -> list[str]:
-    return re.sub(r"\[\d*\]", "", key).split(".")
+    return plain_path(key).split(".")
 
 
 def _refusal(message: str) -> Refusal:

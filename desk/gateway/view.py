@@ -12,19 +12,17 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from desk.errors import DeskError
-from desk.library.payloads import payload, table_row
+from desk.library.payloads import table_row
 from desk.library.schema import SEPARATORS
 from desk.qql import ast
-from desk.retrieval.result import Row
+from desk.retrieval import Retriever, Row
+from desk.retrieval.store import LISTED, Store, listed
 
 if TYPE_CHECKING:
     from desk.gateway.folding import Folded
-    from desk.library import Library
-    from desk.retrieval import Retriever
 
 _NAMES_IN_A_HINT = 5
 _MAX_KEPT_CHARACTERS = 100_000_000
-_AMONG = "number IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,6 @@ class Source:
 class _Stored:
     source: Source
     number: int
-    path: str
 
 
 class View:
@@ -51,12 +48,13 @@ class View:
 
     def __init__(
         self,
-        library: "Library",
-        retriever: "Retriever",
+        store: Store,
+        retriever: Retriever,
         permitted: Sequence[str],
         visible: ast.Filter | None,
     ) -> None:
-        self._sql = library.db.conn.execute
+        self._store = store
+        self._sql = store.connection.execute
         self._retriever = retriever
         self._permitted = permitted
         self._visible = visible
@@ -102,7 +100,7 @@ class View:
         query = "SELECT columns FROM sources WHERE number = ?"
         columns = json.loads(self._sql(query, (stored.number,)).fetchone()[0])
         numbers = self._record_numbers(stored.number, stored.source.collection)
-        return [table_row(columns, row.payload) for row in self._rows(stored.path, numbers)]
+        return [table_row(columns, row.payload) for row in self._rows(numbers)]
 
     def record_at(self, name: str, offset: int) -> Row:
         """The record that holds the character at `offset` of the source's document."""
@@ -116,18 +114,18 @@ class View:
             lengths = (length + gap for (length,) in self._read("characters", numbers))
             self._starts[stored.number] = list(accumulate(lengths, initial=0))
         index = bisect_right(self._starts[stored.number], offset) - 1
-        return self._rows(stored.path, [numbers[index]])[0]
+        return self._rows([numbers[index]])[0]
 
     def around(self, collection: str, id: str | int, before: int, after: int) -> list[Row]:
         """A record with its visible neighbours, in document order."""
-        query = """SELECT records.number, source, path FROM records
+        query = """SELECT records.number, source FROM records
             JOIN sources ON sources.number = source WHERE id = ? AND records.collection = ?
-            ORDER BY path, records.number"""
-        for number, source, path in self._sql(query, (str(id), collection)).fetchall():
+            ORDER BY name, records.number"""
+        for number, source in self._sql(query, (str(id), collection)).fetchall():
             if self._visible is None or number in self._selected(collection):
                 numbers = self._record_numbers(source, collection)
                 index = bisect_right(numbers, number) - 1
-                return self._rows(path, numbers[max(0, index - before) : index + after + 1])
+                return self._rows(numbers[max(0, index - before) : index + after + 1])
         raise DeskError("unknown_id", f"No record of {collection!r} has the id {id!r}.")
 
     @cached_property
@@ -163,26 +161,26 @@ class View:
     @cached_property
     def _by_name(self) -> dict[str, _Stored]:
         """A file that is in two collections is listed once, or its text would count twice."""
-        query = """SELECT number, path, name, kind, records, characters, language
+        query = """SELECT number, name, kind, records, characters, language
             FROM sources WHERE collection = ? AND records > 0"""
-        listed: dict[str, _Stored] = {}
+        found: dict[str, _Stored] = {}
         for collection in self.collections:
             shown = None if self._visible is None else self._visible_sizes(collection)
-            for number, path, name, kind, *sizes in self._sql(query, (collection,)).fetchall():
+            for number, name, kind, *sizes in self._sql(query, (collection,)).fetchall():
                 records, characters, language = sizes if shown is None else shown[number]
-                if records > (listed[name].source.records if name in listed else 0):
+                if records > (found[name].source.records if name in found else 0):
                     characters += len(SEPARATORS[kind]) * (records - 1)
                     source = Source(name, collection, kind, records, characters, language)
-                    listed[name] = _Stored(source, number, path)
-        return dict(sorted(listed.items()))
+                    found[name] = _Stored(source, number)
+        return dict(sorted(found.items()))
 
     def _visible_sizes(self, collection: str) -> dict[int, tuple[int, int, str]]:
         """Records, characters and commonest language of each source, hidden records left out."""
         query = f"""SELECT source, language, count(*), sum(characters) FROM records
-            WHERE {_AMONG} GROUP BY source, language ORDER BY source, language"""
+            WHERE number IN {LISTED} GROUP BY source, language ORDER BY source, language"""
         languages: dict[int, Counter[str]] = defaultdict(Counter)
         characters: Counter[int] = Counter()
-        numbers = json.dumps(sorted(self._selected(collection)))
+        numbers = listed(self._selected(collection))
         for source, language, count, length in self._sql(query, (numbers,)):
             languages[source][language] = count
             characters[source] += length
@@ -208,9 +206,8 @@ class View:
         return self._numbers[source]
 
     def _read(self, columns: str, numbers: list[int]) -> Iterable[Any]:
-        query = f"SELECT {columns} FROM records WHERE {_AMONG} ORDER BY number"
-        return self._sql(query, (json.dumps(numbers),))
+        query = f"SELECT {columns} FROM records WHERE number IN {LISTED} ORDER BY number"
+        return self._sql(query, (listed(numbers),))
 
-    def _rows(self, path: str, numbers: list[int]) -> list[Row]:
-        records = self._read("id, text, place, fields", numbers)
-        return [Row(id, None, payload(text, path, *rest)) for id, text, *rest in records]
+    def _rows(self, numbers: list[int]) -> list[Row]:
+        return [Row(record.id, None, record.payload) for record in self._store.each(numbers)]

@@ -2,36 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from desk.database import transaction
 from desk.gateway.caller import Caller
 from desk.gateway.view import View
+from desk.library import Library
+from desk.retrieval import Retriever
+from desk.retrieval.snapshot import Recent
+from desk.retrieval.store import Store
 
-if TYPE_CHECKING:
-    from desk.library import Library
-    from desk.retrieval import Retriever
-
-_VIEWS_KEPT = 4
+_VIEWS_KEPT = 8
 
 
 class Views:
-    def __init__(self, library: "Library", retriever: "Retriever") -> None:
-        self.library = library
+    def __init__(self, library: Library, retriever: Retriever) -> None:
         self.retriever = retriever
+        self._library = library
         self._change = -1
-        self._kept: dict[str, View] = {}
+        self._kept: Recent[View] = Recent(_VIEWS_KEPT)
 
     @contextmanager
     def of(self, caller: Caller) -> Iterator[View]:
         """The caller's view, on one snapshot of the library."""
-        with transaction(self.library.db, write=False):
-            if (change := self.library.change()) != self._change:
-                self._change, self._kept = change, {}
-            permitted = [name for name in self.library.collections() if caller.grant.covers(name)]
-            key = repr((permitted, caller.visible))
-            view = self._kept.pop(key, None)
-            self._kept[key] = view or View(self.library, self.retriever, permitted, caller.visible)
-            if len(self._kept) > _VIEWS_KEPT:
-                del self._kept[next(iter(self._kept))]
-            yield self._kept[key]
+        connection = self._library.db.conn
+        with transaction(self._library.db, write=False):
+            library, change = connection.execute("SELECT library, change FROM state").fetchone()
+            if change != self._change:
+                self._change = change
+                self._kept.shrink(0)
+            permitted = list(filter(caller.grant.covers, self._library.collections()))
+            store = Store(connection, library, change)
+            yield self._kept.get(
+                repr((permitted, caller.visible)),
+                lambda: View(store, self.retriever, permitted, caller.visible),
+            )
