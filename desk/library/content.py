@@ -47,6 +47,7 @@ class Table:
     numerals: str = "point"
     """How to take text like 1.234 when no cell settles it: `point`, `unsure`, or `text` always."""
     sheet: str = ""
+    """Its name, if its workbook has several."""
     notes: list[str] = field(default_factory=list)
 
 

@@ -1,12 +1,18 @@
 """Tells the language of a text, for stemming and for choosing between rankers."""
 
+import re
+from collections import Counter
+
 import kreuzberg
+
+from desk.text import fold
+from desk.words import COMMON_WORDS
 
 _SAMPLE = 600
 _DETECT = kreuzberg.ExtractionConfig(
     use_cache=False,
     enable_quality_processing=False,
-    language_detection=kreuzberg.LanguageDetectionConfig(enabled=True, min_confidence=0.3),
+    language_detection=kreuzberg.LanguageDetectionConfig(enabled=True, min_confidence=0.5),
 )
 _TWO_LETTERS = dict(
     pair.split(":")
@@ -28,4 +34,12 @@ def language_of(text: str) -> str:
     if not text.strip():
         return ""
     found = kreuzberg.extract_bytes_sync(text.encode(), "text/plain", _DETECT).detected_languages
-    return _TWO_LETTERS.get(found[0], "") if found else ""
+    return _TWO_LETTERS.get(found[0], "") if found else _by_common_words(text)
+
+
+def _by_common_words(text: str) -> str:
+    """For a line or two, which is too little for letter statistics."""
+    words = {*re.findall(r"\b[a-z]{2,}\b", fold(text))}
+    counts = Counter({code: len(words & common) for code, common in COMMON_WORDS.items()})
+    (best, most), (_, next_most) = counts.most_common(2)
+    return best if most > max(1, next_most) else ""

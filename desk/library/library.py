@@ -11,7 +11,7 @@ from desk.home import Home
 from desk.library.embedding import embed_missing
 from desk.library.listing import Listing, list_library
 from desk.library.partitions import retype
-from desk.library.payloads import OWN_KEYS, to_json
+from desk.library.payloads import OWN_KEYS, check_plain, to_json
 from desk.library.reports import Removal, Report
 from desk.library.schema import MIGRATIONS
 from desk.library.store import Store
@@ -139,9 +139,4 @@ def _check_fields(fields: Mapping[str, Any]) -> None:
         if not isinstance(key, str) or not key or key in OWN_KEYS:
             taken = ", ".join(OWN_KEYS)
             raise DeskError("bad_field", f"Cannot set {key!r}. Use a name other than {taken}.")
-        try:
-            to_json([key, value]).encode()
-        except (TypeError, ValueError) as error:
-            raise DeskError(
-                "bad_field", f"The value of {key} is not plain JSON: {error}."
-            ) from error
+        check_plain(f"The field {key!r}", [key, value])

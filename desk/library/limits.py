@@ -1,5 +1,7 @@
 """The stated limits on one file. docs/library.md lists them."""
 
+from desk.library.content import Unreadable
+
 FILE_BYTES = 512 * 2**20
 UNPACKED_BYTES = 512 * 2**20
 PAGES = 5_000
@@ -8,3 +10,13 @@ NESTING = 32
 ATTACHMENT_DEPTH = 4
 READER_SECONDS = 120
 READER_BYTES = 4 * 2**30
+
+
+def check_unpacked(size: int) -> None:
+    if size > UNPACKED_BYTES:
+        raise Unreadable(f"unpacks to over the limit of {UNPACKED_BYTES >> 20} MB")
+
+
+def check_pages(pages: int) -> None:
+    if pages > PAGES:
+        raise Unreadable(f"{pages:,} pages, over the limit of {PAGES:,}")

@@ -1,12 +1,17 @@
 """How a payload is kept: its JSON, its rows in the `fields` table, and the way back."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+
+from desk.errors import DeskError
 
 OWN_KEYS = ("id", "score", "text", "source", "place")
 TRUE, FALSE, NULL = b"true", b"false", b"null"
 """BLOBs, so that they equal no number and no text, and sort after both."""
+
+_TAKEN = re.compile(f"(row_)*({'|'.join(OWN_KEYS)})")
 
 Stored = str | int | float | bytes
 
@@ -50,13 +55,21 @@ def payload_keys(names: Iterable[str]) -> dict[str, str]:
     """The payload key of each column: its name, unless desk uses that name itself.
 
     >>> payload_keys(["id", "row_id", "price"])
-    {'id': 'row_row_id', 'row_id': 'row_id', 'price': 'price'}
+    {'id': 'row_id', 'row_id': 'row_row_id', 'price': 'price'}
     """
-    keys = {name: name for name in names}
-    for name in keys.keys() & OWN_KEYS:
-        while keys[name] in keys:
-            keys[name] = f"row_{keys[name]}"
-    return keys
+    return {name: f"row_{name}" if _TAKEN.fullmatch(name) else name for name in names}
+
+
+def column_name(key: str) -> str:
+    """The name that `payload_keys` made `key` from."""
+    return key.removeprefix("row_") if _TAKEN.fullmatch(key) else key
+
+
+def check_plain(what: str, value: Any) -> None:
+    try:
+        to_json(value).encode()
+    except (TypeError, ValueError) as error:
+        raise DeskError("bad_payload", f"{what} is not plain JSON: {error}.") from error
 
 
 def decides(key: str, partition_fields: Iterable[str]) -> bool:

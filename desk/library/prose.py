@@ -8,7 +8,7 @@ from desk.library.content import Document, Passage, Prose
 from desk.library.languages import language_of
 
 _HEADING_OR_FENCE = re.compile(r"^ {0,3}(?:(```|~~~)|#{1,6}[ \t]+(\S.*))", re.MULTILINE)
-_LONGEST_HEADING = 80
+LONGEST_HEADING = 80
 
 
 def from_lines(text: str, *, markdown: bool = False, code: bool = False) -> Document:
@@ -27,12 +27,15 @@ def from_lines(text: str, *, markdown: bool = False, code: bool = False) -> Docu
 
 
 def from_sections(prose: Prose) -> Document:
-    """Pages, slides or messages. No chunk spans two, so every place is exact."""
+    """Pages, slides or messages. No chunk spans two; text with no place is placed by paragraph."""
     sections = [(place, text.strip() + "\n\n") for place, text in prose.sections if text.strip()]
     language = language_of("".join(text for _, text in sections))
-    passages = [
-        Passage(chunk, place, language, {}) for place, text in sections for chunk in chunks(text)
-    ]
+    passages = []
+    for place, text in sections:
+        paragraph = 1
+        for chunk in chunks(text):
+            passages.append(Passage(chunk, place or f"paragraph {paragraph}", language, {}))
+            paragraph += chunk.count("\n\n")
     return Document("prose", passages, notes=prose.notes)
 
 
@@ -50,7 +53,7 @@ def under_headings(markdown: str) -> Iterator[tuple[str, str]]:
             if markdown[body : found.start()].strip():
                 yield heading, markdown[start : found.start()]
                 start = found.start()
-            heading, body = found[2].strip(" \t#*_")[:_LONGEST_HEADING], found.end()
+            heading, body = found[2].strip(" \t#*_")[:LONGEST_HEADING], found.end()
     yield heading, markdown[start:]
 
 

@@ -109,8 +109,7 @@ def _read_text(name: str, text: str) -> Content:
 
 def _read_packed(name: str, data: bytes, password: str, depth: int) -> list[Content]:
     unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.UNPACKED_BYTES + 1)
-    if len(unpacked) > limits.UNPACKED_BYTES:
-        raise Unreadable(f"unpacks to over the limit of {limits.UNPACKED_BYTES >> 20} MB")
+    limits.check_unpacked(len(unpacked))
     return _read_contents(name[: -len(".gz")], unpacked, password, depth)
 
 

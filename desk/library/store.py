@@ -52,7 +52,7 @@ class Store:
         held = self._sql("SELECT name, kind, number FROM sources WHERE file = ?", (file,))
         stale = {(name, kind): number for name, kind, number in held}
         for document in documents:
-            name = f"{path}#{document.sheet}" if len(documents) > 1 else path
+            name = f"{path}#{document.sheet}" if document.sheet else path
             source = stale.pop((name, document.kind), None)
             self.fill(
                 source or self.add_source(collection, file, path, name, document.kind), document

@@ -14,7 +14,7 @@ from sqlite_utils import Database
 from desk.database import transaction
 from desk.errors import DeskError
 from desk.library.content import Passage
-from desk.library.payloads import payload_keys, to_json
+from desk.library.payloads import check_plain, column_name, payload_keys, to_json
 from desk.library.store import NewRecord, Store, digest_of
 
 _COLLECTION_NAME = re.compile(r"\w[\w.:-]{0,127}")
@@ -71,9 +71,8 @@ class Writes:
         records, vectors = {}, {}
         for point in points:
             vector = b"" if point.vector is None else _unit(point.vector)
-            record = records[str(point.id)] = _record(
-                str(point.id), point.payload, namespace, vector
-            )
+            record = _record(collection, namespace, str(point.id), point.payload, vector)
+            records[record.id] = record
             if vector:
                 vectors[record.digest] = vector
         with self._writing():
@@ -94,10 +93,11 @@ class Writes:
         """Passes each record's text and fields through `change`. Returns their new numbers."""
         renumbered = []
         with self._writing():
-            for number, collection, public, namespace, digest, text, fields in self._written(
-                numbers
-            ):
-                record = _record(public, change({"text": text, **json.loads(fields)}), namespace)
+            for row in self._written(numbers):
+                number, collection, public, namespace, digest, text, fields = row
+                named = {column_name(key): value for key, value in json.loads(fields).items()}
+                payload = {"text": text, **named}
+                record = _record(collection, namespace, public, change(payload))
                 if record.passage.text == text:
                     record = record._replace(digest=digest)
                 self._store.remove([number])
@@ -141,7 +141,9 @@ class Writes:
             self._store.add_source(collection, None, name, name, "table"),
             '{"text":"text"}',
         )
-        columns = json.loads(known) | {key: key for one in records for key in one.passage.fields}
+        columns = json.loads(known) | {
+            key: column_name(key) for one in records for key in one.passage.fields
+        }
         self._db.execute(
             "UPDATE sources SET columns = ? WHERE number = ?", [to_json(columns), source]
         )
@@ -149,7 +151,7 @@ class Writes:
 
 
 def _record(
-    public: str, payload: Mapping[str, Any], namespace: str, vector: bytes = b""
+    collection: str, namespace: str, public: str, payload: Mapping[str, Any], vector: bytes = b""
 ) -> NewRecord:
     from desk.library.languages import language_of
 
@@ -157,15 +159,12 @@ def _record(
     text = fields.pop("text", "")
     if not isinstance(text, str):
         raise DeskError("bad_payload", f"The text of record {public} must be a string.")
-    try:
-        to_json([public, text, fields]).encode()
-    except (ValueError, TypeError) as error:
-        raise DeskError("bad_payload", f"Record {public!r} is not plain JSON: {error}.") from error
+    check_plain(f"Record {public!r}", [public, payload])
     keys = payload_keys(fields)
     fields = {keys[name]: value for name, value in fields.items()}
+    # Sharing a vector with another writer's text would reveal that text, or corrupt its vector.
+    digest = digest_of(b"\xff" + to_json([collection, namespace, text]).encode() + vector)
     passage = Passage(text, f"id {public}", language_of(text), fields)
-    # A given vector is part of the digest, so that it never becomes that of the same text elsewhere.
-    digest = digest_of(text.encode() + (b"\xff" + vector if vector else b""))
     return NewRecord(public, digest, passage, namespace)
 
 
