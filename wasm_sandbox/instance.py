@@ -43,6 +43,7 @@ class Instance:
         self._unused_seed: int | None = seed % 2**64
         self._from_guest: SimpleQueue[_Request | str | Exception] = SimpleQueue()
         self._to_guest: SimpleQueue[Variant | None] = SimpleQueue()
+        self._store_in_use = threading.Lock()
         self._runtime = Runtime.lease(guest, self, notice)
         self._store = Store(self._runtime.engine)
         self._store.set_limits(memory_size=megabytes * 2**20)
@@ -61,7 +62,7 @@ class Instance:
         thread = threading.Thread(target=self._run_guest, args=(code, room), daemon=True)
         try:
             _start_with_room_for_wasm(thread)
-            report = self._serve(answer, seconds, deadline)
+            return self._serve(answer, seconds, deadline)
         except BaseException:
             self._runtime.engine.increment_epoch()
             self._to_guest.put(None)
@@ -69,10 +70,10 @@ class Instance:
         finally:
             if thread.ident:
                 thread.join()
-        return report
 
     def close(self) -> None:
-        self._store.close()
+        with self._store_in_use:  # A second Ctrl-C can get here before the guest has stopped.
+            self._store.close()
         self._runtime.release()
 
     def _serve(self, answer: Answer, seconds: float, deadline: float) -> str:
@@ -98,10 +99,11 @@ class Instance:
 
     def _run_guest(self, code: str, room: int) -> None:
         try:
-            if self._unused_seed is not None:
-                self._call_export("prepare", self._unused_seed)
-                self._unused_seed = None
-            self._from_guest.put(self._call_export("run", code, room))
+            with self._store_in_use:
+                if self._unused_seed is not None:
+                    self._call_export("prepare", self._unused_seed)
+                    self._unused_seed = None
+                self._from_guest.put(self._call_export("run", code, room))
         except Exception as error:
             self._from_guest.put(error)
 

@@ -21,15 +21,16 @@ _KINDS = {
     "a whole number, 0 or more": lambda value: type(value) is int and 0 <= value <= LARGEST_COUNT,
     "a list": lambda value: isinstance(value, list),
     "a dict": lambda value: isinstance(value, dict),
+    "True or False": lambda value: isinstance(value, bool),
     "None": lambda value: value is None,
 }
-_TEXT, _TEXTS, _COUNT, _LIST, _DICT, _NONE = ([kind] for kind in _KINDS)
+_TEXT, _TEXTS, _COUNT, _LIST, _DICT, _FLAG, _NONE = ([kind] for kind in _KINDS)
 _PARAMETERS: dict[str, dict[str, list[str]]] = {
     "sources": {},
     "document": {"source": _TEXT},
     "table": {"source": _TEXT},
     "qql": {"text": _TEXT},
-    "grep": {"pattern": _TEXT, "limit": _COUNT, "source": _TEXT + _NONE},
+    "grep": {"pattern": _TEXT, "limit": _COUNT, "source": _TEXT + _NONE, "ignore_case": _FLAG},
     "search": {"query": _TEXT, "limit": _COUNT},
     "read": {"source": _TEXT, "offset": _COUNT, "length": _COUNT},
     "summarize": {"source": _TEXT + _NONE, "focus": _TEXT},

@@ -131,7 +131,7 @@ class Sandbox:
         return Block(output, report.error, report.final, instance.cut, report.value, sources, step)
 
     def _replay(self, deadline: float) -> bool:
-        """Runs the earlier blocks again. If one goes another way, forgets them all and says False."""
+        """Runs the earlier blocks again. If one goes another way, forgets them all."""
         self.restoring = True
         seconds = self._seconds * _REPLAY_PATIENCE
         try:

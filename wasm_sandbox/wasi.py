@@ -99,6 +99,10 @@ def _interfaces(world: Callable[[], World]) -> dict[str, dict[str, Callable[...,
         world().sleep(nanoseconds)
         return handle("pollable")()
 
+    def subscribe(store: Any, stream: Any) -> ResourceHost:
+        stream.drop(store)
+        return handle("pollable")()
+
     def poll(store: Any, pollables: list[Any]) -> list[int]:
         for pollable in pollables:
             pollable.drop(store)
@@ -113,6 +117,8 @@ def _interfaces(world: Callable[[], World]) -> dict[str, dict[str, Callable[...,
         "wasi:io/poll": {"poll": poll, "[method]pollable.block": on_borrowed(None)},
         "wasi:io/streams": {
             "[method]input-stream.read": closed,
+            "[method]input-stream.subscribe": subscribe,
+            "[method]output-stream.subscribe": subscribe,
             "[method]output-stream.check-write": closed,
             "[method]output-stream.blocking-write-and-flush": closed,
             "[method]output-stream.blocking-flush": closed,

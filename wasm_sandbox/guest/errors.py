@@ -7,6 +7,8 @@ _FRAMES_SHOWN = 3
 _LONGEST_LINE = 200
 _LONGEST_MESSAGE = 1_500
 _NO_HOST = "There are no files, network or processes here. Use documents[name] or tables[name]."
+_LIST_INDEXED_BY_NAME = "TypeError: list indices must be integers or slices, not str"
+_NO_COLUMNS = "A table is a list of dicts: for a column, write [row[name] for row in rows]."
 
 
 def describe(error: BaseException, blocks: Mapping[str, list[str]], current: str) -> str:
@@ -33,7 +35,9 @@ def _message(error: BaseException) -> str:
         return f"KeyError: {error.args[0]}"  # A sentence reads badly through repr().
     summary = traceback.TracebackException.from_exception(error, limit=0, lookup_lines=False)
     message = "".join(summary.format_exception_only()).strip()
-    return f"{message}. {_NO_HOST}" if isinstance(error, OSError) else message
+    if isinstance(error, OSError):
+        return f"{message}. {_NO_HOST}"
+    return f"{message}. {_NO_COLUMNS}" if message == _LIST_INDEXED_BY_NAME else message
 
 
 def _clipped(text: str, length: int) -> str:

@@ -33,9 +33,13 @@ class Functions:
             print(f"[truncated: qql() gave only the first {len(rows)} rows; more match]")
         return rows
 
-    def grep(self, pattern: str, limit: int = 50, source: str | None = None) -> Results:
+    def grep(
+        self, pattern: str, limit: int = 50, source: str | None = None, ignore_case: bool = True
+    ) -> Results:
         """Finds a regular expression. `.total` counts every match."""
-        reply = self._ask("grep", pattern=pattern, limit=limit, source=source)
+        reply = self._ask(
+            "grep", pattern=pattern, limit=limit, source=source, ignore_case=ignore_case
+        )
         matches = Results(reply["matches"])
         matches.total, matches.truncated = reply["total"], reply["truncated"]
         if matches.truncated:

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from .errors import describe
 from .functions import Functions
-from .library import BySource, Library
+from .library import Library
 from .link import HostError, Link, Reply
 from .output import Output
 from .values import plain, to_json
@@ -125,6 +125,5 @@ class Interpreter:
         if value is None:
             return
         print(repr(value), file=self._output)
-        if not isinstance(value, BySource):  # Converting one would fetch the whole library.
-            with contextlib.suppress(ValueError, OverflowError):
-                self._outcome["value"] = plain(value, LARGEST_VALUE, "It", data_only=True)
+        with contextlib.suppress(ValueError, OverflowError):
+            self._outcome["value"] = plain(value, LARGEST_VALUE, "It", data_only=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
 
 from .link import Link, Reply
@@ -99,7 +98,10 @@ class BySource(Mapping[str, Any]):
 
 def _listed(sources: list[str]) -> str:
     """The sources without the folder that they share, which is long and says nothing."""
-    shared = commonprefix(sources).rfind("/") + 1
+    folder = min(sources, default="")
+    while folder and not all(source.startswith(f"{folder}/") for source in sources):
+        folder = folder.rpartition("/")[0]
+    shared = len(folder) + 1 if folder else 0
     names = [source[shared:] for source in sources[:_NAMES_SHOWN]]
     more = len(sources) - len(names)
     return f"{names} and {more} more" if more else str(names)

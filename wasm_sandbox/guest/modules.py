@@ -51,4 +51,4 @@ def preload() -> None:
         with contextlib.suppress(ImportError):  # Some exist only on Windows.
             importlib.import_module(f"encodings.{codec.name}")
     sys.meta_path.remove(importlib.machinery.PathFinder)
-    sys.meta_path.append(_Missing)  # type: ignore[arg-type]
+    sys.meta_path.append(_Missing)

@@ -6,19 +6,20 @@ import enum
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, KeysView, Mapping, Sequence, ValuesView
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 DEEPEST = 30
+_CONTAINERS = (dict, Sequence, KeysView, ValuesView, ItemsView)
 _LARGEST_INTEGER_BITS = 14_000  # Python refuses to write more than 4,300 digits.
 
 
 def plain(value: object, limit: int, subject: str, *, data_only: bool = False) -> Any:
     """`value` as lists, dicts and scalars, or a ValueError if that takes over `limit` characters.
 
-    With `data_only`, an iterator or an arbitrary object is refused too, and so left untouched.
+    With `data_only`, whatever reading might use up or fetch, such as an iterator, is refused too.
     """
     return _Converter(limit, subject, data_only).convert(value, 0)
 
@@ -49,10 +50,10 @@ class _Converter:
             raise ValueError(f"{self._subject} holds a number with too many digits.")
         if value is None or isinstance(value, str | int | float):
             return value
+        if self._data_only and not isinstance(value, _CONTAINERS):
+            raise ValueError(f"{self._subject} is not data.")
         if isinstance(value, Mapping):
             return {self._key(key, depth): self.convert(value[key], depth + 1) for key in value}
-        if self._data_only and (isinstance(value, Iterator) or not isinstance(value, Iterable)):
-            raise ValueError(f"{self._subject} is not data.")
         if isinstance(value, Iterable):
             return [self.convert(item, depth + 1) for item in value]
         return self.convert(str(value), depth)
