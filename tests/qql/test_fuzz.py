@@ -33,7 +33,7 @@ def sentences(rng):
         if name not in rules:
             return rng.choice(TOKENS.get(name) or [parser.get_terminal(name).pattern.value])
         options = rules[name]
-        weights = [(1 + len(option)) ** (-depth / 4) for option in options]
+        weights = [(1 + len(option)) ** (-min(depth, 12) / 4) for option in options]
         [expansion] = rng.choices(options, weights)
         return " ".join(derive(symbol.name, depth + 1) for symbol in expansion)
 
