@@ -6,6 +6,7 @@ compiled guest (`.cwasm`) is this machine's code, and can always be made again f
 """
 
 import hashlib
+import os
 import platform
 import subprocess
 import sys
@@ -86,14 +87,18 @@ def _workshop(folder: Path, notice: Notice) -> Iterator[Path]:
 
 
 def _componentize(scratch: Path) -> Path:
-    # Building runs the guest's imports and keeps its memory, so it works on a copy of the sources,
-    # under relative paths.
+    # Building runs the guest's imports and keeps its memory. componentize-py would put this
+    # machine's packages ahead of the standard library, so it is shown an empty environment.
+    (scratch / "empty" / "site-packages").mkdir(parents=True)
+    environment = os.environ | {"VIRTUAL_ENV": str(scratch / "empty")}
     (scratch / "source" / "guest").mkdir(parents=True)
     for file in _sources():
         (scratch / "source" / file.relative_to(_PACKAGE)).write_bytes(file.read_bytes())
     command = [sys.executable, "-c", _COMPONENTIZE, "-d", "source/sandbox.wit", "-w", "sandbox"]
     command += ["componentize", "guest.app", "-p", "source", "-o", "guest.wasm"]
-    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, cwd=scratch, env=environment, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         raise SandboxError(f"componentize-py could not build the sandbox: {done.stderr[-1500:]}")
     return scratch / "guest.wasm"

@@ -111,7 +111,8 @@ def _interfaces(world: Callable[[], World]) -> dict[str, dict[str, Callable[...,
     def moment(nanoseconds: int) -> SimpleNamespace:
         return SimpleNamespace(seconds=nanoseconds // _SECOND, nanoseconds=nanoseconds % _SECOND)
 
-    closed = on_borrowed(Variant("closed"))
+    # wasmtime spells the error `closed` as None, with a tag only where success is None too.
+    closed, closed_with_tag = on_borrowed(None), on_borrowed(Variant("err"))
     denied = always("access-denied")
     return {
         "wasi:io/poll": {"poll": poll, "[method]pollable.block": on_borrowed(None)},
@@ -120,8 +121,8 @@ def _interfaces(world: Callable[[], World]) -> dict[str, dict[str, Callable[...,
             "[method]input-stream.subscribe": subscribe,
             "[method]output-stream.subscribe": subscribe,
             "[method]output-stream.check-write": closed,
-            "[method]output-stream.blocking-write-and-flush": closed,
-            "[method]output-stream.blocking-flush": closed,
+            "[method]output-stream.blocking-write-and-flush": closed_with_tag,
+            "[method]output-stream.blocking-flush": closed_with_tag,
         },
         "wasi:clocks/monotonic-clock": {
             "now": lambda _: world().monotonic(),

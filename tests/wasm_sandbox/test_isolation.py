@@ -44,7 +44,7 @@ def test_nothing_passes_from_one_sandbox_to_the_next(make_sandbox):
 @pytest.mark.parametrize("code", ["os.write(1, b'out')", "os.write(2, b'out')", "os.read(0, 1)"])
 def test_the_hosts_own_streams_are_out_of_reach(sandbox, capfd, code):
     block = sandbox.run(f"import os; {code}")
-    assert block.error or block.output == "b''\n"
+    assert block.output == "b''\n" or "There are no files" in block.error
     assert capfd.readouterr() == ("", "")
 
 
