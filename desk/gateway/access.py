@@ -7,9 +7,9 @@ from typing import Any
 
 from desk.gateway.audit import AuditLog, Request
 from desk.gateway.caller import Caller
-from desk.gateway.columns import Column, describe
+from desk.gateway.collection_checks import check_permitted
+from desk.gateway.columns import Column
 from desk.gateway.grep import GrepResult, grep
-from desk.gateway.permissions import check_collection
 from desk.gateway.policy import Claims, Refusal
 from desk.gateway.statements import run_statements
 from desk.gateway.view import Source, View
@@ -89,7 +89,7 @@ class Access:
 
     def columns(self, source: str) -> list[Column]:
         with self._viewing("COLUMNS", source) as view:
-            return describe(view.table(source))
+            return list(view.columns(source))
 
     def grep(
         self, pattern: str, limit: int = 50, ignore_case: bool = True, source: str | None = None
@@ -99,7 +99,7 @@ class Access:
 
     def around(self, collection: str, id: str | int, before: int, after: int) -> list[Row]:
         with self._viewing("AROUND", collection, id, before, after) as view:
-            check_collection(collection, self._caller.grant)
+            check_permitted([collection], self._caller, self._views)
             return view.around(collection, id, max(before, 0), max(after, 0))
 
     def record_at(self, source: str, offset: int) -> Row:

@@ -10,7 +10,7 @@ from functools import cached_property
 from desk.gateway.audit import Request
 from desk.gateway.clock import pin_now
 from desk.gateway.inject import inject, policy_filter, spelled
-from desk.gateway.permissions import check_collection, check_operation, collections_of
+from desk.gateway.permissions import check_operation
 from desk.gateway.policy import READS, Claims, Grant, Policy, Refusal
 from desk.gateway.stamp import stamp
 from desk.qql import all_of, ast
@@ -49,10 +49,8 @@ class Caller:
             raise Refusal("bad_token", "The token has expired. Get a new one.")
 
     def confined(self, statement: ast.Statement, now: datetime) -> ast.Statement:
-        """The statement as this caller may run it, but for its limits; or a Refusal."""
+        """The statement with this caller's filters and fields in it, or a Refusal."""
         check_operation(statement, self.grant)
-        for collection in collections_of(statement):
-            check_collection(collection, self.grant)
         if isinstance(statement, ast.DropCollection) and self.visible is not None:
             message = "DROP COLLECTION could remove records that you do not see. Use DELETE."
             raise Refusal("write_denied", message)

@@ -57,13 +57,16 @@ class Capping:
 
     def disclosed(self, result: QueryResult) -> QueryResult:
         """The result within the cap, saying `truncated` if the cap left a match out."""
-        if not (len(result.rows) > self.max_limit or self._left_out(result)):
+        is_cut = len(result.rows) > self.max_limit or self._left_out(result)
+        if not (is_cut and isinstance(self.capped, _LIMITED)):
             return result
         note = f"The policy returns at most {self.max_limit} rows, so this is not every match."
         rows, notes = result.rows[: self.max_limit], [*result.notes, note]
         return replace(result, rows=rows, notes=notes, truncated=True, more=True)
 
     def _left_out(self, result: QueryResult) -> bool:
+        if self.asked == self.capped:
+            return False
         is_full = len(result.rows) >= self.max_limit
         for asked, capped in zip(walk(self.asked), walk(self.capped), strict=True):
             if isinstance(capped, _LIMITED) and capped.limit != getattr(asked, "limit", None):

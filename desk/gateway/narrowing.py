@@ -7,7 +7,7 @@ from pathlib import Path
 
 from desk.errors import DeskError
 from desk.gateway.caller import Caller
-from desk.gateway.permissions import check_collection
+from desk.gateway.collection_checks import check_permitted, use_instead
 from desk.gateway.views import Views
 from desk.library.library import Paths
 from desk.qql import all_of, ast, parse_filter
@@ -18,23 +18,23 @@ def narrowed(
 ) -> Caller:
     """The caller, seeing only what it asked for. Each choice must leave it a record."""
     if collection is not None:
-        check_collection(collection, caller.grant)
+        check_permitted([collection], caller, views)
         everything = caller
         caller = replace(
             caller, grant=replace(caller.grant, collections=(glob.escape(collection),))
         )
-        if not _shown(caller, views):
-            others = ", ".join(_shown(everything, views)) or "none"
-            raise _nothing(f"There is no collection {collection!r}. Collections: {others}.")
+        if not views.collections(caller):
+            advice = use_instead(views.collections(everything))
+            raise _nothing(f"There is no collection {collection!r}. {advice}")
     paths = absolute(within)
     for path in paths:
-        if not _shown(_and(caller, ast.Within((path,))), views):
+        if not views.collections(_and(caller, ast.Within((path,)))):
             raise _nothing(f"No source in the library is at {path}. Check the path, or add it.")
     if paths:
         caller = _and(caller, ast.Within(paths))
     if where is not None:
         caller = _and(caller, parse_filter(where))
-        if not _shown(caller, views):
+        if not views.collections(caller):
             raise _nothing(f"No record matches the filter {where!r}. Check its fields and values.")
     return caller
 
@@ -50,11 +50,6 @@ def absolute(within: Paths) -> tuple[str, ...]:
 
 def _and(caller: Caller, filter: ast.Filter) -> Caller:
     return replace(caller, narrowing=all_of(caller.narrowing, filter))
-
-
-def _shown(caller: Caller, views: Views) -> list[str]:
-    with views.of(caller) as view:
-        return view.collections
 
 
 def _nothing(message: str) -> DeskError:

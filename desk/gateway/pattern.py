@@ -13,13 +13,16 @@ MAX_PATTERN_CHARACTERS = 2_000
 _MAX_PROGRAM_BYTES = 64 * 2**20
 _WIDEST_FOLDED_RANGE = 1_000
 
-_ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[pPx]\{[^}]*\}|.)"
-_TOKEN = re.compile(
-    rf"{_ESCAPE}|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|\(\?[a-zA-Z-]+[:)]|\{{,\d+\}}|.", re.DOTALL
-)
+_ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[pPx]\{[^}]*\}|[pP][A-Z]|.)"
+_SET = r"\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]"
+_FLAGS = r"\(\?[a-zA-Z-]+[:)]"
+_TOKEN = re.compile(rf"{_ESCAPE}|{_SET}|{_FLAGS}|\(\?P?<\w+>|\{{,\d+\}}|.", re.DOTALL)
 _MEMBER = re.compile(rf"(\[:\w+:\]|{_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL)
 _REPLACED = {" ": r"(?:\s+)", r"\w": r"[\w\pL]", r"\W": r"[^\w\pL]", r"\Z": r"\z"}
 _REPLACED_IN_SET = {" ": r"\s", r"\w": r"\w\pL", "-": r"\-"}
+# RE2 skips ahead to a literal, but takes a caseless s or k for a set, since each has a third form
+# (long s, the kelvin sign). Folded text has neither.
+_CASELESS = {letter: f"(?-i:[{letter}{letter.swapcase()}])" for letter in "sSkK"}
 _SEPARATOR = r"(?:^|$|[^\w\pL])"
 _WORD = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 
@@ -42,7 +45,10 @@ class Pattern:
         options.never_capture = True
         options.log_errors = False
         options.max_mem = _MAX_PROGRAM_BYTES
-        expression = "".join(map(_translated, tokens, [*tokens[1:], ""]))
+        parts = list(map(_translated, tokens, [*tokens[1:], ""]))
+        if ignore_case and not re.search(_FLAGS, pattern):
+            parts = [_CASELESS.get(part, part) for part in parts]
+        expression = "".join(parts)
         try:
             self._regex = re2.compile(f"(?m){expression}".encode(errors="replace"), options)
         except re2.error as error:

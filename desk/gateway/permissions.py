@@ -1,7 +1,4 @@
-"""Refuses a statement whose operation or collections the caller was not granted.
-
-These checks never look at the library, so a refusal says nothing of what exists.
-"""
+"""Which operation a statement is, and which collections it names."""
 
 from desk.gateway.policy import READS, Grant, Refusal
 from desk.qql import ast, walk
@@ -52,12 +49,3 @@ def check_operation(statement: ast.Statement, grant: Grant) -> None:
         )
     if isinstance(statement, ast.Explain):
         check_operation(statement.statement, grant)
-
-
-def check_collection(collection: str, grant: Grant) -> None:
-    if not grant.covers(collection):
-        permitted = ", ".join(grant.collections) or "none"
-        raise Refusal(
-            "collection_denied",
-            f"The collection {collection!r} is not permitted here. Permitted: {permitted}.",
-        )

@@ -12,6 +12,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from desk.errors import DeskError
+from desk.gateway.columns import Column, describe
 from desk.library.payloads import table_row
 from desk.library.schema import SEPARATORS
 from desk.qql import ast
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _NAMES_IN_A_HINT = 5
 _MAX_KEPT_CHARACTERS = 100_000_000
+_CONTENT = "id, fields, iif(namespace IS NULL, '', text)"  # A file's ids stand for its texts.
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class View:
         self._starts: dict[int, list[int]] = {}
         self._folded: dict[str, Folded] = {}
         self._kept_characters = 0
+        self._columns: dict[str, list[Column]] = {}
 
     @cached_property
     def collections(self) -> list[str]:
@@ -79,7 +82,7 @@ class View:
 
     def document(self, name: str) -> str:
         stored = self._find(name)
-        texts = self._read("text", self._record_numbers(stored.number, stored.source.collection))
+        texts = self._read("text", stored)
         return SEPARATORS[stored.source.kind].join([text for (text,) in texts])
 
     def folded(self, name: str) -> "Folded":
@@ -99,8 +102,18 @@ class View:
             raise DeskError("not_a_table", f"{name} is prose, not a table. Read it as a document.")
         query = "SELECT columns FROM sources WHERE number = ?"
         columns = json.loads(self._sql(query, (stored.number,)).fetchone()[0])
-        numbers = self._record_numbers(stored.number, stored.source.collection)
-        return [table_row(columns, row.payload) for row in self._rows(numbers)]
+        records = list(self._read("text, fields", stored))
+        # One call parses them all several times faster than a call for each.
+        parsed = json.loads(f"[{','.join([fields for _, fields in records])}]")
+        return [
+            table_row(columns, {"text": text, **fields})
+            for (text, _), fields in zip(records, parsed, strict=True)
+        ]
+
+    def columns(self, name: str) -> list[Column]:
+        if name not in self._columns:
+            self._columns[name] = describe(self.table(name))
+        return self._columns[name]
 
     def record_at(self, name: str, offset: int) -> Row:
         """The record that holds the character at `offset` of the source's document."""
@@ -111,7 +124,7 @@ class View:
         numbers = self._record_numbers(stored.number, stored.source.collection)
         if stored.number not in self._starts:
             gap = len(SEPARATORS[stored.source.kind])
-            lengths = (length + gap for (length,) in self._read("characters", numbers))
+            lengths = (length + gap for (length,) in self._read("characters", stored))
             self._starts[stored.number] = list(accumulate(lengths, initial=0))
         index = bisect_right(self._starts[stored.number], offset) - 1
         return self._rows([numbers[index]])[0]
@@ -137,9 +150,7 @@ class View:
         whole_files = {} if self._visible else {row[0]: [row[1:]] for row in self._sql(query)}
         digests = {}
         for name, stored in self._by_name.items():
-            content = whole_files.get(stored.number) or self._read(
-                "id, digest, fields", self._record_numbers(stored.number, stored.source.collection)
-            )
+            content = whole_files.get(stored.number) or self._read(_CONTENT, stored)
             digests[name] = hashlib.sha256(repr(list(content)).encode()).hexdigest()[:16]
         return digests
 
@@ -205,9 +216,13 @@ class View:
             self._numbers[source] = numbers
         return self._numbers[source]
 
-    def _read(self, columns: str, numbers: list[int]) -> Iterable[Any]:
-        query = f"SELECT {columns} FROM records WHERE number IN {LISTED} ORDER BY number"
-        return self._sql(query, (listed(numbers),))
+    def _read(self, columns: str, stored: _Stored) -> Iterable[Any]:
+        """Those columns of the source's visible records, in document order."""
+        query = f"SELECT {columns} FROM records WHERE {{}} ORDER BY number"
+        if self._visible is None:
+            return self._sql(query.format("source = ?"), (stored.number,))
+        numbers = self._record_numbers(stored.number, stored.source.collection)
+        return self._sql(query.format(f"number IN {LISTED}"), (listed(numbers),))
 
     def _rows(self, numbers: list[int]) -> list[Row]:
         return [Row(record.id, None, record.payload) for record in self._store.each(numbers)]

@@ -36,3 +36,8 @@ class Views:
                 repr((permitted, caller.visible)),
                 lambda: View(store, self.retriever, permitted, caller.visible),
             )
+
+    def collections(self, caller: Caller) -> list[str]:
+        """Those that show the caller something."""
+        with self.of(caller) as view:
+            return view.collections

@@ -44,11 +44,12 @@ class Requests:
             ["", ", team: 'red', level: 'public'", ", level: 'public'", ", tenant: 'globex'"]
         )
         upsert = f"UPSERT INTO {collection} VALUES {{id: {id}, text: {self._words()}{given}}}"
+        field = self._pick(["status", "tenant", "level"])
         statements = [
             *[upsert] * 5,
-            f"UPDATE {collection} SET PAYLOAD = {{{self._pick(['status', 'tenant'])}: 'x'}} WHERE {where}",
+            f"UPDATE {collection} SET PAYLOAD = {{{field}: 'x'}} WHERE {where}",
             f"DELETE FROM {collection} WHERE {where}",
-            f"DELETE PAYLOAD {self._pick(['status', 'level'])} FROM {collection} WHERE {where}",
+            f"DELETE PAYLOAD {field} FROM {collection} WHERE {where}",
             f"CLEAR PAYLOAD FROM {collection} WHERE {where}",
             f"{self._pick(['CREATE', 'DROP'])} COLLECTION {collection}",
         ]
@@ -103,9 +104,8 @@ class Requests:
         if self._maybe(0.3):
             return self._staged(collection)
         search, using = self._search()
-        lookup = f" LOOKUP FROM {self._collection()}" if self._maybe(0.05) else ""
         boost = f" BOOST ({self._formula()})" if self._maybe(0.06) else ""
-        return f"QUERY {search} FROM {collection}{using}{lookup}{self._clauses()}{boost}"
+        return f"QUERY {search} FROM {collection}{using}{self._clauses()}{boost}"
 
     def _staged(self, collection):
         first, second = (self._prefetch() for _ in range(2))
@@ -119,7 +119,8 @@ class Requests:
                 self._words(),
             ]
         )
-        stages = self._pick(["a, b", "c", "c, a", f"a WHERE {self._filter()}"])
+        changed = self._pick([f"WHERE {self._filter()}", f"LOOKUP FROM {self._collection()}"])
+        stages = self._pick(["a, b", "c", "c, a", f"a {changed}"])
         return (
             f"WITH a AS ({first}), b AS ({second}), c AS ({nested}) "
             f"QUERY {last} FROM {collection} PREFETCH ({stages}){self._clauses()}"

@@ -56,7 +56,7 @@ def test_the_published_example_loads_as_written(shared_data):
         (FILTER + "{field: a, value: [], op: not_in}", 6, "empty"),
         (FILTER + "{field: a, value: null}", 6, "one value"),
         (FILTER + "field: a\n          value: b\n          op: !=", 8, "in quotes"),
-        ("rules: " + "[" * 2000, 1, "nested"),
+        ("rules:\n" + "- " * 2000, 1, "nested"),
     ],
     ids=lambda value: str(value)[-20:],
 )

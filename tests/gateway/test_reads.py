@@ -70,7 +70,8 @@ def test_lookup_reaches_neither_forbidden_collections_nor_hidden_records(rig, re
 def test_every_prefetch_is_filtered_and_capped(rig, reader):
     result = reader.query(
         "WITH a AS (QUERY 'zebra login' USING sparse LIMIT 900), "
-        "b AS (QUERY FUSION RRF PREFETCH (a) LIMIT 800) QUERY FUSION RRF FROM docs PREFETCH (b) LIMIT 3"
+        "b AS (QUERY FUSION RRF PREFETCH (a) LIMIT 800) "
+        "QUERY FUSION RRF FROM docs PREFETCH (b) LIMIT 3"
     )
     rewritten = rig.last_audit_row()["rewritten"]
     assert rewritten.count("tenant_id = 'acme'") == rewritten.count("LIMIT 3") == 3

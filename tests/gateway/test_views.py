@@ -5,7 +5,13 @@ def test_a_shared_file_shows_only_the_caller_s_rows(reader):
     [source] = reader.sources()
     document = reader.document(source.source)
     assert (source.kind, source.records, source.characters) == ("table", 5, len(document))
-    assert [line.split()[-1] for line in document.split("\n")] == "one two three four five".split()
+    assert [line.split()[-1] for line in document.split("\n")] == [
+        "one",
+        "two",
+        "three",
+        "four",
+        "five",
+    ]
     assert [row["cost"] for row in reader.table("tickets.csv")] == [1, 2, 5, 6, 7]
     assert reader.grep("zebra|merger|unlabelled").total == 0
 

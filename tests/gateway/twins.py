@@ -33,6 +33,7 @@ def compare(seed, count):
         with Rig(folder / "bare", world.policy) as bare, Rig(folder / "full", world.policy) as full:
             _fill(bare, world, files, with_hidden=False)
             paths = [str(files / file.name) for file in world.files]
+            _write_as_neighbour(full)
             if seed % 2:
                 # Here the hidden records arrive when indexes and caches are already warm.
                 _fill(full, world, files, with_hidden=False)
@@ -41,7 +42,6 @@ def compare(seed, count):
                     _answer(full, world, warming.read())
                 full.library.remove([files])
             _fill(full, world, files, with_hidden=True)
-            _write_as_neighbour(full, world)
             hidden_before = _hidden_writes(full, world)
             requests = Requests(chance, _ids(full, chance), paths)
             tally = Counter()
@@ -70,7 +70,7 @@ def _fill(rig, world, files, with_hidden):
             rig.owner().query(to_qql(ast.Upsert(collection, (ast.Record(id, fields),))))
 
 
-def _write_as_neighbour(rig, world):
+def _write_as_neighbour(rig):
     fields = {"text": "zebra merger", "tenant": "globex"}
     records = tuple(ast.Record(id, fields) for id in range(1, 13, 2))
     rig.gateway.reopen({"role": "neighbour"}).query(to_qql(ast.Upsert("docs", records)))

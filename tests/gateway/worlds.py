@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 
 import yaml
 
-ENGLISH = "the login server and timeout of payment with disk error was network backup".split()
-FRENCH = "le serveur et la panne de paiement dans une île été réseau les erreurs".split()
+ENGLISH = ["the", "and", "of", "with", "was", "login", "server", "timeout", "payment", "error"]
+FRENCH = ["le", "la", "et", "de", "dans", "une", "serveur", "panne", "paiement", "île", "été"]
 SECRET = ["zebra", "merger"]
 """Words that only hidden records hold."""
 COLLECTIONS = ["docs", "notes", "vault"]
