@@ -21,6 +21,7 @@ def _call(name: str, arguments: str) -> Reply:
 
 class WitWorld:
     def prepare(self, seed: int) -> None:
+        random.seed = _seed
         random.seed(seed)
 
     def run(self, code: str, room: int) -> str:
@@ -30,6 +31,9 @@ class WitWorld:
 _interpreter = Interpreter(_call, wit_world.emit)
 modules.preload()
 os.environ.clear()
+# On its first call, componentize-py seeds `random` with 2,496 bytes from the host, which costs a
+# third of an interpreter's start. It gets a function that does nothing; `prepare` does the seeding.
+_seed, random.seed = random.seed, lambda *_, **__: None
 warnings.simplefilter("ignore")
 # The collector then never touches, and so never copies, the pages that all instances share.
 gc.collect()
