@@ -13,6 +13,8 @@ class Message:
 
     role: Literal["system", "user", "assistant"]
     content: str
+    fixed: bool = False
+    """Set on leading messages that hold no library text: only these go to disk or are shared."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Reply:
     cut_short: bool = False
     tokens_evaluated: int = 0
     """The part of the prompt that was not in the cache."""
+    confidence: float = 0.0
+    """The mean log-probability of the written tokens, before any grammar."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,109 @@
+"""Decides what a context has already evaluated, so that only the rest of a prompt is.
+
+llama.cpp's arithmetic depends a little on how tokens are batched. So that a run's answer never
+depends on what came before it, a preamble is always evaluated by itself from an empty cache, and
+what an earlier run left is used only by a conversation that continues all of it.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from desk.inference.native import Context, Floats, Run, State
+from desk.inference.preambles import Preambles
+
+TRUNK = 0
+"""The sequence that holds the transcript, or the prefix that side calls share."""
+
+
+@dataclass
+class _Held:
+    tokens: list[int] = field(default_factory=list)
+    is_transcript: bool = False
+    from_earlier_run: bool = False
+    state: State | None = None
+    """Set while the tokens are parked outside the context."""
+
+
+def shared_length(*sequences: Sequence[int]) -> int:
+    """
+    >>> shared_length([1, 2, 3], [1, 2, 4], [1, 2])
+    2
+    """
+    return len(os.path.commonprefix(sequences))  # type: ignore[type-var]
+
+
+class Cache:
+    def __init__(self, context: Context, preambles: Preambles) -> None:
+        self._context = context
+        self._preambles = preambles
+        self._live = _Held()
+        self._parked = _Held()
+
+    @property
+    def tokens(self) -> list[int]:
+        """What the trunk holds."""
+        return self._live.tokens
+
+    def drop_trunk(self) -> None:
+        self._context.clear()
+        self._live = _Held()
+
+    def forget(self) -> None:
+        self.drop_trunk()
+        self._parked = _Held()
+
+    def start_run(self) -> None:
+        if not self._live.is_transcript:
+            self.drop_trunk()
+        self._live.from_earlier_run = self._parked.from_earlier_run = True
+
+    def seek(
+        self, tokens: Sequence[int], preamble: int, *, transcript: bool, deadline: float | None
+    ) -> None:
+        """Makes the trunk the longest start of `tokens` at hand, and at least their preamble."""
+        if self._live.is_transcript and not transcript:
+            self._parked = _Held(
+                self.tokens, True, self._live.from_earlier_run, self._context.save(TRUNK)
+            )
+        best = max(self._live, self._parked, key=lambda held: self._usable(held, tokens))
+        length = self._usable(best, tokens)
+        preamble = min(preamble, len(tokens))
+        if length < max(preamble, 1) or not self._resume(best, length):
+            self._start(tokens[:preamble], deadline)
+        self._live.is_transcript = transcript
+        if transcript:
+            self._parked = _Held()
+
+    def extend(self, tokens: Sequence[int], deadline: float | None = None) -> Floats:
+        """Evaluates `tokens` after the trunk, and returns the logits that follow."""
+        try:
+            [logits] = self._context.evaluate([Run(TRUNK, len(self.tokens), tokens)], deadline)
+        except BaseException:
+            self.drop_trunk()
+            raise
+        self._live.tokens += tokens
+        return logits
+
+    def _usable(self, held: _Held, tokens: Sequence[int]) -> int:
+        length = shared_length(held.tokens, list(tokens))
+        may_cut = self._context.weights.can_rewind and not held.from_earlier_run
+        return length if may_cut or length == len(held.tokens) else 0
+
+    def _resume(self, held: _Held, length: int) -> bool:
+        self._live = _Held()
+        if held.state is not None and not self._context.restore(TRUNK, held.state):
+            return False
+        if length < len(held.tokens):
+            self._context.cut(TRUNK, length)
+        self._live = _Held(held.tokens[:length])
+        return True
+
+    def _start(self, preamble: Sequence[int], deadline: float | None) -> None:
+        state = self._preambles.get(preamble) if preamble else None
+        if state is not None and self._resume(_Held(list(preamble), state=state), len(preamble)):
+            return
+        self.drop_trunk()
+        if preamble:
+            self.extend(preamble, deadline)
+            self._preambles.put(preamble, self._context.save(TRUNK))
