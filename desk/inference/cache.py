@@ -5,9 +5,9 @@ depends on what came before it, a preamble is always evaluated by itself from an
 what an earlier run left is used only by a conversation that continues all of it.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from desk.inference.native import Context, Floats, Run, State
 from desk.inference.preambles import Preambles
@@ -30,7 +30,8 @@ def shared_length(*sequences: Sequence[int]) -> int:
     >>> shared_length([1, 2, 3], [1, 2, 4], [1, 2])
     2
     """
-    return len(os.path.commonprefix(sequences))  # type: ignore[type-var]
+    alike = (len(set(column)) == 1 for column in zip(*sequences, strict=False))
+    return sum(takewhile(bool, alike))
 
 
 class Cache:
@@ -86,7 +87,7 @@ class Cache:
         return logits
 
     def _usable(self, held: _Held, tokens: Sequence[int]) -> int:
-        length = shared_length(held.tokens, list(tokens))
+        length = shared_length(held.tokens, tokens)
         may_cut = self._context.weights.can_rewind and not held.from_earlier_run
         return length if may_cut or length == len(held.tokens) else 0
 

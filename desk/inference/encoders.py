@@ -26,9 +26,6 @@ class _Encoder:
         self._loaded: Pool | None = None
         self._loading = threading.Lock()
 
-    def is_named(self, name: str) -> bool:
-        return self._model.entry.is_named(name)
-
     def load(self) -> "Pool":
         """Loads the weights now. Another thread may call this ahead of their use."""
         with self._loading:
