@@ -49,7 +49,7 @@ def fetch_dependencies(
     while wanted := list(wanted):
         present = _by_name(folder)
         if missing := sorted({_pinned(each) for each in wanted if _key(each) not in present}):
-            progress(f"Fetching {len(missing)} wheels", 0, 0)
+            progress(f"Fetching wheels: {len(missing)} more", 0, 0)
             options = ("--no-deps", "--only-binary=:all:", f"--dest={folder}", *target_options(far))
             pip(f"fetch the wheels for Python {far.python}", "download", *options, *missing)
             present = _by_name(folder)

@@ -11,7 +11,7 @@ from desk.bundle.dependencies import pip
 from desk.bundle.profile import Profile, numbers, shortfalls
 from desk.bundle.wheels import pack
 from desk.errors import DeskError
-from desk.gpu import _output as output_of
+from desk.gpu import output_of
 from desk.progress import Progress
 
 LLAMA = "llama-cpp-python"

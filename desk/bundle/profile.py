@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from desk.errors import DeskError
-from desk.gpu import _output as output_of
+from desk.gpu import output_of
 from desk.gpu import find_gpu
 
 FORMAT = 1
 
 # The features that a compiler may use unasked when it builds for the processor that it runs on.
 _INSTRUCTIONS = re.compile(
-    r"(sse|ssse|avx|fma|bmi|amx|apx|asimd|sve|sme).*"
+    r"(sse|ssse|avx|fma|bmi|amx|apx|asimd|sve|sme[2bfi]).*"
     r"|pni|f16c|abm|popcnt|movbe|gfni|xop|tbm|i8mm|bf16|fphp|atomics|i?lrcpc|fcma"
 )
 # macOS's names for the features that choose llama.cpp's code, and Linux's, which a profile uses.
