@@ -1,16 +1,21 @@
 """Decides what a column holds, from all of its cells. What is ambiguous stays text, with a note."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, TypeVar
 
 from desk.library.dates import ORDERS, read_date
 from desk.library.numerals import Numeral, is_code, read_numeral
 
-_MISSING = {"", "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "nan", "null", "none", "#n/a"}
+_MISSING = {"", "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "nan", "null", "none"}
+_MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 _BOOLEANS = {"true": True, "false": False}
 _STRAY_SHARE = 0.25
+_DATE_NAME = re.compile(r"date|datum|fecha|day\b", re.IGNORECASE)
+_SERIAL_DAY = re.compile(r"[345]\d{4}(\.\d+)?")
 
 Parsed = TypeVar("Parsed")
 
@@ -25,16 +30,22 @@ class Conversion:
 def conversions(rows: Sequence[Mapping[str, Any]], numerals: str) -> dict[str, Conversion]:
     """How to type the text cells of each column. `numerals` is as in `Table`."""
     columns = {name: _Column(cells) for name, cells in _by_column(rows).items()}
-    numeric = {name: column.numerals() for name, column in columns.items() if numerals != "text"}
+    found = {name: column.numerals() for name, column in columns.items() if numerals != "text"}
+    numeric = {name: cells for name, cells in found.items() if cells is not None}
     # One column that proves the decimal mark settles it for its neighbours.
     proven = {mark for cells in numeric.values() for mark in _proven_marks(cells.values())}
     assumed = proven or ({"."} if numerals == "point" else set())
-    return {
-        name: column.as_numbers(numeric[name], assumed)
-        if numeric.get(name)
-        else column.as_others(booleans=numerals != "text")
-        for name, column in columns.items()
-    }
+    typed = {}
+    for name, column in columns.items():
+        if name in numeric:
+            typed[name] = column.as_numbers(numeric[name], assumed)
+            if _DATE_NAME.search(name) and column.may_be_serial_days():
+                typed[
+                    name
+                ].note = "holds numbers: if they are a spreadsheet's days, save it as dates"
+        else:
+            typed[name] = column.as_others(booleans=numerals != "text")
+    return typed
 
 
 def settle(readings: Collection[Mapping[str, Any]], choices: Collection[str]) -> str | None:
@@ -60,15 +71,20 @@ def _proven_marks(numerals: Collection[Numeral]) -> set[str]:
 
 class _Column:
     def __init__(self, cells: list[Any]) -> None:
-        self._counts = Counter(cell for cell in cells if isinstance(cell, str))
-        self._missing = dict.fromkeys(text for text in self._counts if text.lower() in _MISSING)
-        absent = sum(self._counts.pop(text) for text in self._missing)
-        self._present = len(cells) - absent
-        self._has_native = self._present > self._counts.total()
+        counts = Counter(cell for cell in cells if isinstance(cell, str))
+        self._native = [cell for cell in cells if not isinstance(cell, str)]
+        self._missing = dict.fromkeys(text for text in counts if text.lower() in _MISSING)
+        self._counts = {text: n for text, n in counts.items() if text not in self._missing}
+        self._present = sum(self._counts.values()) + len(self._native)
 
-    def numerals(self) -> dict[str, Numeral]:
+    def numerals(self) -> dict[str, Numeral] | None:
+        """The text cells that are numbers, if this is a column of numbers."""
         found = self._read_most(read_numeral)
-        return {} if found and any(map(is_code, self._counts)) else found
+        is_numeric = self._present and found is not None and not any(map(is_code, self._counts))
+        return found if is_numeric else None
+
+    def may_be_serial_days(self) -> bool:
+        return all(_SERIAL_DAY.fullmatch(str(cell)) for cell in chain(self._counts, self._native))
 
     def as_numbers(self, numerals: dict[str, Numeral], assumed: set[str]) -> Conversion:
         units = sorted({numeral.unit for numeral in numerals.values()} - {""})
@@ -81,9 +97,7 @@ class _Column:
         return self._converted({text: cell[mark] for text, cell in readings.items()}, "a number")
 
     def as_others(self, *, booleans: bool) -> Conversion:
-        if not self._counts:
-            return Conversion(self._missing if self._has_native and booleans else {})
-        if booleans and all(text.lower() in _BOOLEANS for text in self._counts):
+        if booleans and self._counts and all(text.lower() in _BOOLEANS for text in self._counts):
             return self._converted({text: _BOOLEANS[text.lower()] for text in self._counts}, "")
         if not (readings := self._read_most(read_date)):
             return Conversion()
@@ -91,15 +105,15 @@ class _Column:
             return _unsettled(readings, "the order of day and month", "Write dates like 2024-01-31")
         return self._converted({text: cell[order] for text, cell in readings.items()}, "a date")
 
-    def _read_most(self, read: Callable[[str], Parsed | None]) -> dict[str, Parsed]:
-        """The cells that `read` accepts; none if it refuses too many."""
+    def _read_most(self, read: Callable[[str], Parsed | None]) -> dict[str, Parsed] | None:
+        """The cells that `read` accepts; None if it refuses too many."""
         found = {}
         allowance = self._present * _STRAY_SHARE
         for text, count in self._counts.items():
             if parsed := read(text):
                 found[text] = parsed
             elif (allowance := allowance - count) < 0:
-                return {}
+                return None
         return found
 
     def _converted(self, values: dict[str, Any], noun: str) -> Conversion:

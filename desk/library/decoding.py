@@ -8,7 +8,9 @@ from desk.library.content import Unreadable
 def decode(data: bytes) -> str:
     """The text of a file in any common encoding, with plain line ends."""
     encoding = chardet.detect(
-        data,
+        # Colour codes would make a terminal's log pass for binary data.
+        data.replace(b"\x1b[", b"  "),
+        exclude_encodings=("utf-7", "hz"),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data) + 1,
         prefer_superset=True,

@@ -14,6 +14,8 @@ from desk.library.grids import table_in
 _SEPARATORS = "\t;,|"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _ONE_COLUMN_OF_DECIMALS = re.compile(r"[^,;|\t\n]+(\n+-?\d+(,\d+)?)+,?\s*")
+# How exports keep Excel from dropping leading zeros: ="007".
+_TEXT_FORMULA = re.compile(r'(?<=[,;\t\n])="(\d+)"(?=[,;\t\n]|$)')
 _SAMPLED_CHARACTERS = 100_000
 _SAMPLED_ROWS = 200
 
@@ -21,6 +23,8 @@ csv.field_size_limit(limits.FILE_BYTES)
 
 
 def read_delimited(text: str) -> Table:
+    limits.check_lines(text)
+    text = _TEXT_FORMULA.sub(r"\1", text) if '="' in text else text
     if declared := _DECLARATION.match(text):
         separator, text = declared[1], text[declared.end() :]
     elif _ONE_COLUMN_OF_DECIMALS.fullmatch(text, 0, _SAMPLED_CHARACTERS):

@@ -7,7 +7,7 @@ from sqlite_utils import Database
 
 from desk.database import transaction
 from desk.library.payloads import to_json
-from desk.library.store import Store
+from desk.library.store import LISTED, TEXT_BYTES, Store
 from desk.progress import Progress
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _BATCH = 64
 HAS_VECTOR = "EXISTS (SELECT 1 FROM vectors v WHERE v.digest = records.digest AND v.embedder = ?)"
-_AMONG = "number IN (SELECT value FROM json_each(?))"
+_AMONG = f"number IN {LISTED}"
 
 
 def embed_missing(
@@ -46,9 +46,22 @@ def _embed_batch(db: Database, embedder: "Embedder", numbers: list[int]) -> int:
             [to_json(numbers), embedder.identity],
         ).fetchall()
     )
-    if texts:
-        rows = embedder.embed_documents(list(texts.values()))
-        vectors = {digest: row.tobytes() for digest, row in zip(texts, rows, strict=True)}
-        with transaction(db):
-            Store(db.conn).add_vectors(embedder.identity, vectors)
-    return len(texts)
+    vectors = {text: _made_before(db, embedder.identity, digest) for digest, text in texts.items()}
+    if new := [text for text, vector in vectors.items() if not vector]:
+        vectors.update(
+            zip(new, (row.tobytes() for row in embedder.embed_documents(new)), strict=True)
+        )
+    with transaction(db):
+        by_digest = {digest: vectors[text] for digest, text in texts.items()}
+        Store(db.conn).add_vectors(embedder.identity, by_digest)
+    return len(new)
+
+
+def _made_before(db: Database, embedder: str, digest: bytes) -> bytes:
+    """The vector of the same text in another audience, if it has one."""
+    text = digest[:TEXT_BYTES]
+    found = db.execute(
+        "SELECT vector FROM vectors WHERE digest BETWEEN ? AND ? AND embedder = ? LIMIT 1",
+        [text, text.ljust(len(digest), b"\xff"), embedder],
+    ).fetchone()
+    return bytes(found[0]) if found else b""

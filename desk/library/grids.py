@@ -7,7 +7,7 @@ from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
 from desk.library import limits
-from desk.library.content import Table, Unreadable
+from desk.library.content import Table
 from desk.library.dates import read_date
 from desk.library.numerals import read_numeral
 from desk.library.prose import within
@@ -18,6 +18,7 @@ _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totale?s?|totaal|sum|summe|gesamt|gesamtsumme|合計|合计) ?:?",
     re.IGNORECASE,
 )
+_UNIT = re.compile(r"[(\[].*[)\]]|\S{1,5}")
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -40,10 +41,15 @@ def table_in(grid: Iterable[tuple[int, Sequence[Any]]], numerals: str, sheet: st
     header = rows[top].cells if has_header else []
     body = [row for row in rows[top + has_header :] if row.cells != header]
     notes = [_left_out(row, "a title") for row in rows[:top]]
+    if len(header) > 1 and len(body) > 1 and _is_units(body[0], body[1]):
+        notes.append(_left_out(body.pop(0), "the columns' units"))
     notes += _drop_footers(body, len(header))
     if not has_header:
         notes.append("no header row was found, so the columns are numbered")
+    if not body:
+        notes.append(_left_out(rows[top], "a header with no rows"))
     names = _names(header, body)
+    limits.check(len(names) * len(body), limits.CELLS, "cells")
     where = f"sheet {sheet}" if sheet else ""
     return Table(
         [_named(row.cells, names, len(header)) for row in body],
@@ -58,8 +64,7 @@ def _trimmed(number: int, cells: Sequence[Any]) -> _Row:
     kept = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in cells]
     while kept and kept[-1] is None:
         kept.pop()
-    if len(kept) > limits.COLUMNS:
-        raise Unreadable(f"row {number} is over the limit of {limits.COLUMNS:,} columns")
+    limits.check(len(kept), limits.COLUMNS, "columns")
     return _Row(number, kept)
 
 
@@ -80,16 +85,25 @@ def _find_header(rows: list[_Row]) -> tuple[int, bool]:
         if not _is_data(row, sample[top + 1 :]):
             return top, True
         # Rows may be longer than their header.
-        return (top - 1, True) if top and could_head(sample[top - 1]) else (top, False)
+        labelled = [n for n in range(top) if could_head(sample[n]) and _is_labels(sample[n])]
+        return (labelled[-1], True) if labelled else (top, False)
     return 0, not _is_data(sample[0], sample[1:])
 
 
 def _stands_apart(row: _Row, below: list[_Row]) -> bool:
-    """A title as wide as the table: a gap follows it, and then a row that is plainly a header."""
+    """A title in several cells: a gap follows it, and then a row that is plainly a header."""
     if len(below) < 2 or below[0].number == row.number + 1:
         return False
-    labels = not any(map(_kind, below[0].filled)) and len(below[0].cells) >= len(row.cells)
-    return labels and any(map(_kind, below[1].filled))
+    header, first = below[:2]
+    if not _is_labels(header) or len(header.filled) < len(row.filled):
+        return False
+    is_dated = _YEAR.search(str(row.cells)) and not _YEAR.search(str(header.cells))
+    is_likelier = is_dated or len(header.cells) > len(row.cells) or not _is_labels(first)
+    return bool(is_likelier) and first.number == header.number + 1
+
+
+def _is_labels(row: _Row) -> bool:
+    return not any(map(_kind, row.filled))
 
 
 def _is_data(row: _Row, below: list[_Row]) -> bool:
@@ -105,7 +119,9 @@ def _is_data(row: _Row, below: list[_Row]) -> bool:
         # Labels can be numbers (sizes, ages), but then they count upwards.
         labels = [int(cell) for cell, _ in values if str(cell).isdecimal()]
         counts_up = len(labels) > 2 and labels == list(range(labels[0], labels[0] + len(values)))
-        return not counts_up and any(_kind(cell) == _kind(under) for cell, under in values)
+        return not (counts_up and not _kind(row.cells[0])) and any(
+            _kind(cell) == _kind(under) for cell, under in values
+        )
     return row.cells[0] is not None and sum(cells[0] == row.cells[0] for cells in others) > 2
 
 
@@ -113,6 +129,16 @@ def _kind(cell: Any) -> str:
     if isinstance(cell, str):
         return "number" if read_numeral(cell) else "date" if read_date(cell) else ""
     return "" if cell is None else "number"
+
+
+def _is_units(row: _Row, below: _Row) -> bool:
+    """Labels like (kg) or EUR, each of them over a number or a date."""
+    is_set_off = row.cells[0] is None or str(row.cells[0]).startswith(("(", "["))
+    return is_set_off and all(
+        _UNIT.fullmatch(str(cell)) and _kind(under) and not _kind(cell)
+        for cell, under in zip_longest(row.cells, below.cells)
+        if cell is not None
+    )
 
 
 def _drop_footers(body: list[_Row], width: int) -> list[str]:
@@ -145,18 +171,17 @@ def _left_out(row: _Row, why: str) -> str:
 
 def _names(header: list[Any], body: list[_Row]) -> list[str | None]:
     """A distinct name for each column; None for one with neither a name nor a value."""
-    width = max(len(header), max((len(row.cells) for row in body), default=0))
-    labels = header + [None] * (width - len(header))
-    unnamed = [index for index, label in enumerate(labels) if label is None]
-    used = {i for row in body for i in unnamed if i < len(row.cells) and row.cells[i] is not None}
-    given = [None if label is None else " ".join(str(label).split()) for label in labels]
+    used = {index for row in body for index, cell in enumerate(row.cells) if cell is not None}
+    labels = ["" if label is None else " ".join(str(label).split()) for label in header]
+    labels += [""] * (max(used, default=0) + 1 - len(labels))
+    taken = set(labels)
     names: list[str | None] = []
-    for index, name in enumerate(given):
-        if index in used or (name and name in names):
+    for index, name in enumerate(labels):
+        if name in names or (not name and index in used):
             stem, first = (name, 2) if name else ("column", index + 1)
-            free = (f"{stem}_{number}" for number in count(first))
-            name = next(one for one in free if one not in names and one not in given)
-        names.append(name)
+            name = next(one for n in count(first) if (one := f"{stem}_{n}") not in taken)
+            taken.add(name)
+        names.append(name or None)
     return names
 
 

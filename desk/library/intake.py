@@ -152,7 +152,7 @@ class Intake:
 
     def _write(self, outcome: _Outcome, known: _Known | None) -> int:
         found, documents = outcome.found, outcome.documents
-        notes = _notes(documents or [])
+        notes = [note for document in documents or [] for note in document.notes]
         [(file,)] = self._db.execute(
             "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, coalesce(?8, '[]'))"
             " ON CONFLICT (path, collection) DO UPDATE SET fields = ?3, device = ?4, stamp = ?5,"
@@ -194,11 +194,3 @@ class Intake:
 def _may_read_better(known: _Known) -> bool:
     """A password or the OCR extra may have come since."""
     return bool(known.skipped) or NEEDS_OCR in known.notes
-
-
-def _notes(documents: list[Document]) -> list[str]:
-    return [
-        f"sheet {document.sheet}: {note}" if document.sheet else note
-        for document in documents
-        for note in document.notes
-    ]

@@ -11,23 +11,34 @@ from desk.library.prose import from_lines
 
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPED_LETTERS = re.compile(r"\\\\|((?:\\u(?!00[0-7])[0-9a-fA-F]{4})+)")
-_LONGEST_ROW = 20_000
+_LIST_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
+_LONGEST_ROW = 4_000
 _LISTED_LINES = 5
 
 
 def read_json(text: str) -> Content:
     try:
         value = _parse(text)
-    except ValueError:
-        return read_json_lines(text) if starts_with_object(text) else from_lines(text, code=True)
-    if _is_table(value) and len(text) < _LONGEST_ROW * len(value):
-        return Table(value, [f"item {number}" for number in range(1, len(value) + 1)], "text")
+    except ValueError as error:
+        if starts_with_object(text):
+            return _table_of_lines(text)
+        document = from_lines(text, code=True)
+        document.notes.append(f"not valid JSON, so it is read as text ({error})")
+        return document
+    if table := _table_in(value, len(text)):
+        return table
     # Escapes such as \u00e9 would hide their words from search.
     plain = _ESCAPED_LETTERS.sub(lambda run: json.loads(f'"{run[1]}"') if run[1] else run[0], text)
     return from_lines(well_formed(plain), code=True)
 
 
-def read_json_lines(text: str) -> Table:
+def read_json_lines(text: str) -> Content:
+    is_one_list = _LIST_OF_OBJECTS.match(text) and not re.search(r"\]\n+\[", text)
+    return read_json(text) if is_one_list else _table_of_lines(text)
+
+
+def _table_of_lines(text: str) -> Table:
+    limits.check_lines(text)
     table = Table([], [], "text")
     broken = []
     for number, line in enumerate(text.split("\n"), 1):
@@ -55,8 +66,14 @@ def starts_with_object(text: str) -> bool:
         return False
 
 
-def _is_table(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+def _table_in(value: Any, characters: int) -> Table | None:
+    """A list of objects, bare or as the only thing in an object."""
+    rows = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
+    if not isinstance(rows, list) or characters > _LONGEST_ROW * len(rows):
+        return None
+    limits.check(len(rows), limits.ROWS, "items")
+    places = [f"item {number}" for number in range(1, len(rows) + 1)]
+    return Table(rows, places, "text") if all(isinstance(row, dict) for row in rows) else None
 
 
 def _finite(numeral: str) -> float | None:

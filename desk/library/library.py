@@ -1,7 +1,7 @@
 """The library of one home. What only a change needs is imported by the method that makes it."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from desk.library.listing import Listing, list_library
 from desk.library.partitions import retype
 from desk.library.payloads import OWN_KEYS, check_plain, to_json
 from desk.library.reports import Removal, Report
+from desk.library.roots import AT_OR_UNDER, add_root, at_or_under
 from desk.library.schema import MIGRATIONS
 from desk.library.store import Store
 from desk.library.writes import Writes, check_collection_name
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from desk.inference import Embedder
     from desk.library.intake import Password
 
-Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
+Paths = Collection[str | os.PathLike[str]] | str | os.PathLike[str]
 
 _CACHE_KILOBYTES = 128 * 1024
 
@@ -47,7 +48,6 @@ class Library:
     ) -> Report:
         """Reads files and folders in, and follows them from now on."""
         from desk.library.intake import Intake
-        from desk.library.roots import add_root
 
         check_collection_name(collection)
         _check_fields(fields or {})
@@ -72,17 +72,26 @@ class Library:
         return report
 
     def remove(self, paths: Paths) -> Removal:
-        """Takes files and folders out of every collection, leaving no trace in library.db."""
-        from desk.library.removal import erase_free_space, remove_paths
+        """Takes files and folders out of every collection, and their text out of library.db."""
+        from desk.library.removal import erase_traces, remove_paths
 
         with transaction(self.db):
             removal = remove_paths(self.db.conn, _each(paths))
-        erase_free_space(self.db.conn, self._progress)
+        erase_traces(self.db.conn, self._progress)
         return removal
 
     def embed(self, embedder: "Embedder", records: Sequence[int] | None = None) -> int:
         """Embeds the texts that lack a vector, or only those of `records`; says how many."""
         return embed_missing(self.db, embedder, self._progress, records)
+
+    def records_under(self, paths: Paths, collection: str) -> list[int]:
+        """The numbers of the records that were read from these files and folders."""
+        query = (
+            "SELECT number FROM records WHERE source IN"
+            f" (SELECT number FROM sources WHERE collection = :collection AND {AT_OR_UNDER})"
+        )
+        wheres = (at_or_under(str(path.resolve()), collection=collection) for path in _each(paths))
+        return [number for where in wheres for (number,) in self.db.execute(query, where)]
 
     def listing(self, embedder: str = "") -> Listing:
         """Every source, with how much of it the embedder of that identity has covered."""

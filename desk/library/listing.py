@@ -10,6 +10,8 @@ from desk.database import transaction
 from desk.library.embedding import HAS_VECTOR
 from desk.library.reports import Remark
 
+_AS_STORED = ("source", "collection", "kind", "language", "records", "characters")
+
 
 @dataclass(frozen=True)
 class Listed:
@@ -45,12 +47,12 @@ def list_library(db: Database, embedder: str) -> Listing:
         )
         sources = [
             Listed(
-                *described,
+                **dict(zip(_AS_STORED, stored, strict=True)),
                 embedded=embedded.get(number, 0),
                 fields=json.loads(fields),
                 columns=list(json.loads(columns)),
             )
-            for number, fields, columns, *described in rows
+            for number, fields, columns, *stored in rows
         ]
         skipped = db.execute("SELECT path, skipped FROM files WHERE skipped NOT NULL ORDER BY path")
         notes = db.execute(

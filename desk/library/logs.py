@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from desk.library import limits
 from desk.library.columns import settle
 from desk.library.content import Document, Passage
 from desk.library.dates import ORDERS, Readings, TimestampFinder
@@ -19,6 +20,7 @@ _LEVEL_PREFIX = 160
 _TRACE = re.compile(
     r"\s|$|Traceback \(|Caused by|During handling|The above exception|[\w.$]+(Error|Exception)\b"
 )
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_ENTRY = 20_000
 _SAMPLED_LINES = 40
 _COLUMNS = {key: key for key in ("text", "line", "timestamp", "level")}
@@ -40,6 +42,8 @@ def looks_like_log(text: str) -> bool:
 
 
 def read_log(text: str) -> Document:
+    limits.check_lines(text)
+    text = _COLOURS.sub("", text).replace("\xa0", " ")
     entries = _entries(text.rstrip("\n").split("\n"))
     order = settle([entry.time for entry in entries if entry.time], ORDERS)
     language = language_of(text)

@@ -1,5 +1,6 @@
 """Reads e-mail, singly or from an mbox, with its attachments."""
 
+import encodings
 import mimetypes
 import re
 from collections.abc import Callable, Iterator
@@ -36,7 +37,7 @@ def read_mail(data: bytes, read_attachment: AttachmentReader) -> Prose:
 
 
 def _read_message(data: bytes, place: str, read_attachment: AttachmentReader, prose: Prose) -> None:
-    message = cast(EmailMessage, message_from_bytes(data, policy=policy.default))
+    message = message_from_bytes(data, policy=policy.default)
     head = "".join(f"{name}: {message[name]}\n" for name in _HEADERS if name in message)
     parts = list(_leaves(message))
     bodies = [part for part in parts if _is_body(part)]
@@ -74,7 +75,10 @@ def _is_body(part: EmailMessage) -> bool:
 
 
 def _text_of(part: EmailMessage) -> str:
-    text = tidy(part.get_content()) if part.get_content_charset() else decode(_bytes_of(part))
+    charset = part.get_content_charset("us-ascii")
+    # Mailers that do not know their charset say ASCII, or make up a name.
+    is_told = charset != "us-ascii" and encodings.search_function(charset)
+    text = tidy(part.get_content()) if is_told else decode(_bytes_of(part))
     if part.get_content_subtype() == "html":
         return "".join(section for _, section in html_sections(text))
     return text

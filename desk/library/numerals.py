@@ -11,6 +11,7 @@ _DRESSED = re.compile(
     rf"(?P<trailing>-)?\s?(?P<after>{_UNIT})?(?P<close>\))?"
 )
 _SPACERS = re.compile(r"['’\s]")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _LONGEST_CELL = 40
 _MOST_DIGITS = 18
 
@@ -47,12 +48,15 @@ def read_numeral(text: str) -> Numeral | None:
         return None
     if text.isdecimal():
         return Numeral(dict.fromkeys(_SPELLINGS, int(text)), "")
-    parts = _DRESSED.fullmatch(text)
+    parts = _DRESSED.fullmatch(text.translate(_FULL_WIDTH))
     if not parts or bool(parts["close"]) != bool(parts["open"] or parts["inner"] == "("):
         return None
     power = parts["power"] or ""
     if power[1:].isdecimal() and parts["digits"].isdecimal():
         return None  # 12E3 is far more often a part number than twelve thousand.
+    unit = parts["before"] or parts["after"] or ""
+    if unit == "%":
+        power = f"e{int(power[1:] or 0) - 2}"  # As a spreadsheet holds it: 25% is 0.25.
     negative = (parts["sign"] or "+") != "+" or any(parts.group("open", "inner", "trailing"))
     digits = _SPACERS.sub("_", parts["digits"])
     readings = {}
@@ -62,4 +66,4 @@ def read_numeral(text: str) -> Numeral | None:
             value = float(f"{whole}.{found[2] or 0}{power}") if found[2] or power else int(whole)
             if math.isfinite(value):
                 readings[mark] = -value if negative else value
-    return Numeral(readings, parts["before"] or parts["after"] or "") if readings else None
+    return Numeral(readings, unit) if readings else None

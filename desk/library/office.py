@@ -62,7 +62,7 @@ def _slides(package: ZipFile) -> Iterator[tuple[str, str]]:
         for name, value in listed.items()
         if _RELATIONSHIP_ID.fullmatch(name)
     ]
-    limits.check_pages(len(slides))
+    limits.check(len(slides), limits.PAGES, "slides")
     for number, slide in enumerate(slides, 1):
         yield f"slide {number}", _text_of(package, slide)
         for kind, part in _related(package, slide).values():

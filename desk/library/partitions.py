@@ -13,7 +13,7 @@ def retype(
 ) -> None:
     """Applies the stored partition fields to each table that has one of `fields`."""
     tables = connection.execute(
-        "SELECT number, file, columns FROM sources WHERE number IN (SELECT source FROM untyped_tables)"
+        "SELECT number, file, columns FROM untyped_tables JOIN sources ON number = source"
     ).fetchall()
     store = Store(connection)
     for source, file, columns in tables:

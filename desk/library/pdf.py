@@ -13,6 +13,7 @@ from desk.library.decoding import tidy
 # PDFium's mark for a hyphen that ended a line.
 _BROKEN_WORD = re.compile(r"\b(\w+)[\x02\ufffe](\w*)")
 _HYPHENATED = re.compile(r"\b\w+-\w+")
+_UNMAPPED_GLYPHS = re.compile(r"[\x01\x03-\x08\x0b-\x1f]+")
 _STAMP_CHARACTERS = 100
 _SCAN_SHARE = 0.5
 
@@ -20,9 +21,9 @@ _SCAN_SHARE = 0.5
 def read_pdf(data: bytes, password: str) -> Prose:
     texts, unread = [], []
     with _opened(data, password) as pdf:
-        limits.check_pages(len(pdf))
+        limits.check(len(pdf), limits.PAGES, "pages")
         for number, page in enumerate(pdf, 1):
-            text = tidy(page.get_textpage().get_text_range())
+            text = _UNMAPPED_GLYPHS.sub(" ", tidy(page.get_textpage().get_text_bounded()))
             if _is_scan(page, text):
                 if ocr.is_installed():
                     text = max(ocr.read_page(page), text, key=len)

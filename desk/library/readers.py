@@ -64,11 +64,18 @@ def read_documents(
         # Parsers raise whatever they like on a damaged file, and the other files must go on.
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         raise Unreadable(f"damaged, or not what its name says ({detail})") from error
-    if with_text := [one for one in found if any(passage.text.strip() for passage in one.passages)]:
-        return with_text
-    is_table = any(one.kind == "table" for one in found)
-    notes = "; ".join(note for one in found for note in one.notes)
-    raise Unreadable(notes or ("a table with no rows" if is_table else "no text in it"))
+    kept, lost = [], []
+    for document in found:
+        if document.sheet:
+            document.notes = [f"sheet {document.sheet}: {note}" for note in document.notes]
+        if any(passage.text.strip() for passage in document.passages):
+            kept.append(document)
+        else:
+            lost += document.notes
+    if not kept:
+        raise Unreadable("; ".join(lost) or "no text in it")
+    kept[0].notes += lost
+    return kept
 
 
 def _read_contents(name: str, data: bytes, password: str, depth: int) -> list[Content]:
@@ -103,7 +110,8 @@ def _read_text(name: str, text: str) -> Content:
     if suffix in (".jsonl", ".ndjson"):
         return read_json_lines(text)
     if _LOG_NAME.search(name) or (suffix in ("", ".txt", ".out", ".err") and looks_like_log(text)):
-        return read_json_lines(text) if starts_with_object(text) else read_log(text)
+        is_json = starts_with_object(text) and not re.search(r"\n[^{\n]", text)
+        return read_json_lines(text) if is_json else read_log(text)
     return from_lines(text, markdown=suffix in _MARKDOWN, code=suffix not in _MARKDOWN | _PLAIN)
 
 

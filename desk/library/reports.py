@@ -26,5 +26,7 @@ class Removal:
     removed: list[str]
     """The paths of the files."""
     records: int
+    sources: list[str]
+    """Every name under which a run may have read them, now or before they left."""
     quoted_by: list[str] = field(default_factory=list)
     """The past runs that quote them."""

@@ -12,6 +12,7 @@ from desk.library.payloads import to_json
 
 AT_OR_UNDER = "(path = :path OR (path >= :folder || '/' AND path < :folder || '0'))"
 """SQL, for the parameters of `at_or_under`. In every encoding '0' follows '/'."""
+_FOLLOWED = ("file", "folder")
 
 
 def at_or_under(path: str, **others: str) -> dict[str, str]:
@@ -35,7 +36,7 @@ class Roots:
         self._roots = {path: Root(*rest) for path, *rest in rows}
         self._fields = {"": self._roots[os.sep].fields if os.sep in self._roots else "{}"}
         self.excluded = {path for path, root in self._roots.items() if root.kind == "excluded"}
-        self.included = [path for path in self._roots if path not in self.excluded]
+        self.included = [path for path, root in self._roots.items() if root.kind in _FOLLOWED]
 
     def fields_of(self, path: str) -> str:
         """The JSON of a file's `--set` fields. The nearest root wins."""
@@ -61,13 +62,15 @@ def add_root(
     """Adding a path again keeps the fields that are not named, and undoes `desk rm` below it."""
     where = at_or_under(str(path), collection=collection)
     connection.execute("INSERT OR IGNORE INTO collections VALUES (?)", (collection,))
+    here = "roots WHERE collection = :collection AND path = :path"
+    connection.execute(f"DELETE FROM {here} AND kind = 'excluded'", where)
+    # What comes back with its parent keeps its own fields, not to fall to another tenant.
     connection.execute(
-        f"DELETE FROM roots WHERE collection = :collection AND kind = 'excluded' AND {AT_OR_UNDER}",
+        "UPDATE roots SET kind = 'restored'"
+        f" WHERE collection = :collection AND kind = 'excluded' AND {AT_OR_UNDER}",
         where,
     )
-    earlier = connection.execute(
-        "SELECT fields FROM roots WHERE collection = :collection AND path = :path", where
-    ).fetchone()
+    earlier = connection.execute(f"SELECT fields FROM {here}", where).fetchone()
     merged = (json.loads(earlier[0]) if earlier else {}) | dict(fields)
     kind, folder = ("folder", path) if path.is_dir() else ("file", path.parent)
     connection.execute(
@@ -78,9 +81,14 @@ def add_root(
 
 def remove_root(connection: sqlite3.Connection, path: str) -> None:
     """Stops following `path`, also where a folder above it is still followed."""
-    connection.execute(f"DELETE FROM roots WHERE {AT_OR_UNDER}", at_or_under(path))
-    connection.execute(
-        "INSERT INTO roots SELECT DISTINCT collection, ?, 'excluded', '{}', '' FROM roots"
-        " WHERE kind = 'folder' AND path IN (SELECT value FROM json_each(?))",
-        (path, to_json([str(parent) for parent in Path(path).parents])),
+    where = at_or_under(path, parents=to_json([str(parent) for parent in Path(path).parents]))
+    above = (
+        "SELECT collection FROM roots"
+        " WHERE kind = 'folder' AND path IN (SELECT value FROM json_each(:parents))"
     )
+    for statement in (
+        f"DELETE FROM roots WHERE {AT_OR_UNDER} AND collection NOT IN ({above})",
+        f"INSERT OR IGNORE INTO roots SELECT collection, :path, '', '{{}}', '' FROM ({above})",
+        f"UPDATE roots SET kind = 'excluded' WHERE {AT_OR_UNDER}",
+    ):
+        connection.execute(statement, where)

@@ -36,7 +36,7 @@ MIGRATIONS = [
     CREATE TABLE roots (
         collection TEXT NOT NULL REFERENCES collections,
         path TEXT NOT NULL,
-        kind TEXT NOT NULL,             -- file, folder, or excluded (by `desk rm`)
+        kind TEXT NOT NULL,             -- file, folder, excluded (by `desk rm`), or restored
         fields TEXT NOT NULL,           -- JSON object, from --set
         inode TEXT NOT NULL,            -- tells a bare mount point from an emptied folder
         PRIMARY KEY (collection, path)
@@ -71,6 +71,9 @@ MIGRATIONS = [
     CREATE INDEX sources_by_path ON sources (path);
     CREATE INDEX sources_by_file ON sources (file);
 
+    -- Sources that have left, so that `desk rm --purge` can still find the runs that quote them.
+    CREATE TABLE former_sources (path TEXT, name TEXT, PRIMARY KEY (path, name)) WITHOUT ROWID;
+
     -- A table as its file spelled it, from which it is typed again when the policy changes.
     CREATE TABLE untyped_tables (
         source INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE,
@@ -83,7 +86,7 @@ MIGRATIONS = [
         source INTEGER NOT NULL,        -- sources.number
         id TEXT NOT NULL,               -- public; unique within a collection and namespace
         namespace TEXT,                 -- NULL for a record from a file, which QQL cannot change
-        digest BLOB NOT NULL,           -- of the text; finds its vector
+        digest BLOB NOT NULL,           -- of the text, then of who may see it; finds its vector
         language TEXT NOT NULL,         -- ISO 639-1, or empty when unknown
         characters INTEGER NOT NULL,
         place TEXT NOT NULL,

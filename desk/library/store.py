@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 from desk.library.content import Document, Passage
 from desk.library.payloads import flatten, to_json
 
+LISTED = "(SELECT value FROM json_each(?))"
+TEXT_BYTES = 16
+"""How much of a record's digest comes from its text; the rest comes from its audience."""
 _ROWS_AT_ONCE = 10_000
 
 
@@ -19,9 +22,20 @@ class NewRecord(NamedTuple):
     passage: Passage
     namespace: str | None = None
 
+    def columns(self) -> tuple[Any, ...]:
+        """Its row of `records`, from `id` on."""
+        text, place, language, fields = self.passage
+        described = (language, len(text), place, to_json(fields), text)
+        return (self.id, self.namespace, self.digest, *described)
+
 
 def digest_of(content: bytes) -> bytes:
-    return blake2b(content, digest_size=16).digest()
+    return blake2b(content, digest_size=TEXT_BYTES).digest()
+
+
+def audience_of(*deciding: str) -> bytes:
+    """Records that a policy can tell apart share no vector, which would betray a hidden text."""
+    return digest_of(to_json(deciding).encode())[:8]
 
 
 class Store:
@@ -67,10 +81,13 @@ class Store:
             " WHERE s.number = ?",
             (source,),
         )
-        records = _identified(f"{collection}\0{name}", document.passages, json.loads(fields))
+        audience = audience_of(collection, fields)
+        origin = f"{collection}\0{name}"
+        records = _identified(origin, audience, document.passages, json.loads(fields))
         kept, stale = self._compare(source, records)
-        self.remove(stale)
         self.insert(collection, source, records[kept:])
+        self._hand_on_vectors(stale, audience)
+        self.remove(stale)
         languages = Counter(passage.language for passage in document.passages)
         self._sql(
             "UPDATE sources SET language = ?, columns = ? WHERE number = ?",
@@ -85,12 +102,8 @@ class Store:
             batch = list(zip(numbers[start:], records[start : start + _ROWS_AT_ONCE], strict=False))
             self._many(
                 "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    (number, collection, source, public, namespace, digest, language, len(text),
-                     place, to_json(fields), text)
-                    for number, (public, digest, (text, place, language, fields), namespace) in batch
-                ),
-            )  # fmt: skip
+                ((number, collection, source, *record.columns()) for number, record in batch),
+            )
             self._many(
                 "INSERT OR IGNORE INTO fields VALUES (?, ?, ?)",
                 (
@@ -105,23 +118,21 @@ class Store:
     def remove(self, numbers: Sequence[int]) -> None:
         if not numbers:
             return
-        chosen, listed = "IN (SELECT value FROM json_each(?))", (to_json(list(numbers)),)
-        sizes = f"SELECT source, count(*), sum(characters) FROM records WHERE number {chosen} GROUP BY 1"
+        chosen, listed = f"FROM records WHERE number IN {LISTED}", (to_json(list(numbers)),)
+        sizes = f"SELECT source, count(*), sum(characters) {chosen} GROUP BY +source"
         for source, records, characters in self._sql(sizes, listed).fetchall():
             self._count(source, -records, -characters)
-        self._sql(
-            f"INSERT OR IGNORE INTO released SELECT digest FROM records WHERE number {chosen}",
-            listed,
-        )
-        self._sql(f"DELETE FROM fields WHERE record {chosen}", listed)
-        self._sql(f"DELETE FROM records WHERE number {chosen}", listed)
+        self._sql(f"INSERT OR IGNORE INTO released SELECT digest {chosen}", listed)
+        self._sql(f"DELETE FROM fields WHERE record IN {LISTED}", listed)
+        self._sql(f"DELETE {chosen}", listed)
         removals = zip(self.take_numbers(len(numbers)), numbers, strict=True)
         self._many("INSERT INTO removals VALUES (?, ?)", removals)
 
     def drop_source(self, source: int) -> None:
         held = self._sql("SELECT number FROM records WHERE source = ?", (source,))
         self.remove([number for (number,) in held])
-        self._sql("DELETE FROM sources WHERE number = ?", (source,))
+        gone = self._sql("DELETE FROM sources WHERE number = ? RETURNING path, name", (source,))
+        self._many("INSERT OR IGNORE INTO former_sources VALUES (?, ?)", gone.fetchall())
 
     def drop_file(self, file: int) -> None:
         for (source,) in self._sql("SELECT number FROM sources WHERE file = ?", (file,)).fetchall():
@@ -149,29 +160,42 @@ class Store:
         )
         self._sql("DELETE FROM released WHERE true")
 
+    def _hand_on_vectors(self, numbers: Sequence[int], audience: bytes) -> None:
+        """A file whose `--set` fields change keeps its vectors."""
+        for embedder, digest, vector in self._sql(
+            "SELECT embedder, digest, vector FROM records JOIN vectors USING (digest)"
+            f" WHERE records.number IN {LISTED} AND substr(digest, {TEXT_BYTES + 1}) != ?",
+            (to_json(list(numbers)), audience),
+        ).fetchall():
+            self.add_vectors(embedder, {digest[:TEXT_BYTES] + audience: vector})
+
     def _compare(self, source: int, records: Sequence[NewRecord]) -> tuple[int, list[int]]:
-        """How many of `records` are stored already, and the numbers of the stored ones after those."""
+        """How many of `records` are stored already, and the numbers of the records after them."""
         kept, stale = 0, list[int]()
-        for number, *stored in self._sql(
-            "SELECT number, id, place, language, fields FROM records WHERE source = ? ORDER BY number",
+        for stored in self._sql(
+            "SELECT number, id, digest, place, language, fields FROM records"
+            " WHERE source = ? ORDER BY number",
             (source,),
         ):
             if not stale and kept < len(records):
-                _, place, language, fields = records[kept].passage
-                if stored == [records[kept].id, place, language, to_json(fields)]:
+                public, digest, (_, place, language, fields), _ = records[kept]
+                if stored[1:] == (public, digest, place, language, to_json(fields)):
                     kept += 1
                     continue
-            stale.append(number)
+            stale.append(stored[0])
         return kept, stale
 
     def _count(self, source: int, records: int, characters: int) -> None:
         self._sql(
-            "UPDATE sources SET records = records + ?, characters = characters + ? WHERE number = ?",
+            "UPDATE sources SET records = records + ?, characters = characters + ?"
+            " WHERE number = ?",
             (records, characters, source),
         )
 
 
-def _identified(origin: str, passages: Iterable[Passage], given: dict[str, Any]) -> list[NewRecord]:
+def _identified(
+    origin: str, audience: bytes, passages: Iterable[Passage], given: dict[str, Any]
+) -> list[NewRecord]:
     """Ids come from the origin, the text and its repeats, so that no other record can move one."""
     prefix = digest_of(origin.encode())
     repeats: Counter[bytes] = Counter()
@@ -182,7 +206,7 @@ def _identified(origin: str, passages: Iterable[Passage], given: dict[str, Any])
         public = digest_of(b"%b%b%d" % (prefix, digest, repeats[digest]))[:8].hex()
         if given:
             passage = passage._replace(fields=_overridden(passage.fields, given))
-        records.append(NewRecord(public, digest, passage))
+        records.append(NewRecord(public, digest + audience, passage))
     return records
 
 

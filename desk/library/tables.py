@@ -7,7 +7,7 @@ from typing import Any
 
 from desk.library import limits
 from desk.library.columns import conversions
-from desk.library.content import Document, Passage, Table, Unreadable
+from desk.library.content import Document, Passage, Table
 from desk.library.languages import language_of
 from desk.library.payloads import decides, payload_keys, to_json
 
@@ -20,8 +20,7 @@ def from_table(table: Table, partition_fields: Collection[str]) -> Document:
     A policy shows such rows together or not at all, so hidden rows cannot sway what is shown.
     """
     keys = payload_keys(dict.fromkeys(name for row in table.rows for name in row))
-    if len(keys) > limits.COLUMNS:
-        raise Unreadable(f"{len(keys):,} columns, over the limit of {limits.COLUMNS:,}")
+    limits.check(len(keys), limits.COLUMNS, "columns")
     deciding = [name for name, key in keys.items() if decides(key, partition_fields)]
     passages: dict[int, Passage] = {}
     notes: dict[str, str] = {}
@@ -58,7 +57,8 @@ def row_text(row: Mapping[str, Any]) -> str:
     'city: Oslo | days: [1,2] | Cold.'
     """
     return " | ".join(
-        ("" if name == "text" else f"{name}: ") + (cell if isinstance(cell, str) else to_json(cell))
+        ("" if name == "text" else f"{name}: ")
+        + (str(cell) if type(cell) in (str, int, float) else to_json(cell))
         for name, cell in row.items()
         if cell is not None and cell != ""
     )

@@ -15,7 +15,7 @@ from desk.database import transaction
 from desk.errors import DeskError
 from desk.library.content import Passage
 from desk.library.payloads import check_plain, column_name, payload_keys, to_json
-from desk.library.store import NewRecord, Store, digest_of
+from desk.library.store import NewRecord, Store, audience_of, digest_of
 
 _COLLECTION_NAME = re.compile(r"\w[\w.:-]{0,127}")
 
@@ -43,7 +43,7 @@ class Writes:
     def create_collection(self, name: str) -> bool:
         """False if it was there already."""
         check_collection_name(name)
-        with self._writing():
+        with self.writing():
             return (
                 self._db.execute("INSERT OR IGNORE INTO collections VALUES (?)", [name]).rowcount
                 > 0
@@ -51,7 +51,7 @@ class Writes:
 
     def drop_collection(self, name: str) -> bool:
         """False if there was none."""
-        with self._writing():
+        with self.writing():
             if self._db.execute("SELECT 1 FROM files WHERE collection = ?", [name]).fetchone():
                 message = f"The collection {name} holds files. Take them out with desk rm first."
                 raise DeskError("read_only_record", message)
@@ -75,7 +75,7 @@ class Writes:
             records[record.id] = record
             if vector:
                 vectors[record.digest] = vector
-        with self._writing():
+        with self.writing():
             self.create_collection(collection)
             replaced = self._db.execute(
                 "SELECT number FROM records WHERE id IN (SELECT value FROM json_each(?))"
@@ -92,7 +92,7 @@ class Writes:
     ) -> list[int]:
         """Passes each record's text and fields through `change`. Returns their new numbers."""
         renumbered = []
-        with self._writing():
+        with self.writing():
             for row in self._written(numbers):
                 number, collection, public, namespace, digest, text, fields = row
                 named = {column_name(key): value for key, value in json.loads(fields).items()}
@@ -105,13 +105,14 @@ class Writes:
         return renumbered
 
     def delete(self, numbers: Sequence[int]) -> int:
-        with self._writing():
+        with self.writing():
             found = [number for number, *_ in self._written(numbers)]
             self._store.remove(found)
         return len(found)
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        """One transaction around several writes, and the reads that they depend on."""
         outermost = not self._db.conn.in_transaction
         with transaction(self._db):
             yield
@@ -162,10 +163,10 @@ def _record(
     check_plain(f"Record {public!r}", [public, payload])
     keys = payload_keys(fields)
     fields = {keys[name]: value for name, value in fields.items()}
-    # Sharing a vector with another writer's text would reveal that text, or corrupt its vector.
-    digest = digest_of(b"\xff" + to_json([collection, namespace, text]).encode() + vector)
+    # A given vector is part of the digest, so that it never passes for the text's own.
+    digest = digest_of(text.encode() + (vector and b"\xff" + vector))
     passage = Passage(text, f"id {public}", language_of(text), fields)
-    return NewRecord(public, digest, passage, namespace)
+    return NewRecord(public, digest + audience_of(collection, "", namespace), passage, namespace)
 
 
 def _unit(vector: Sequence[float]) -> bytes:
