@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from desk.errors import DeskError
+from desk.library.content import Unreadable
+from desk.library.decoding import decode
 from desk.text import fold
 
 EXAMPLE = '{"question": "Who signed the lease?", "answer": "Ada Marsh"}'
@@ -60,9 +62,9 @@ def whole_value(*values: str) -> re.Pattern[str]:
 def read_questions(path: Path) -> list[Question]:
     """Every question of a JSON Lines file, or an error that names the first bad line."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError as error:
-        raise DeskError("bad_questions", f"{path} is not UTF-8. Save it as UTF-8.") from error
+        lines = decode(path.read_bytes()).split("\n")
+    except Unreadable as error:
+        raise DeskError("bad_questions", f"{path} is {error}. Save it as JSON Lines.") from error
     questions: dict[str, Question] = {}
     for number, line in enumerate(lines, 1):
         if not line.strip():

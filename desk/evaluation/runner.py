@@ -97,7 +97,7 @@ class Evaluation:
                 "settings": asdict(self.desk.settings) | {"strategy": None, "seed": None},
                 "model": asdict(self.desk.chat_model().card),
                 "embedder": embedder and embedder.identity,
-                "reranker": reranker and reranker.identity,
+                "reranker": reranker and reranker.name,
                 "identity": access.identity,
                 "policy": access.policy_text,
                 "narrowing": self.caller | {"token": None},

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from desk.agent.reply import is_refusal
 from desk.evaluation.questions import Question, matches, whole_value
 from desk.journal.records import RunRecord, Step
 
@@ -72,7 +73,7 @@ def score(question: Question, strategy: str, run: RunRecord, steps: list[Step]) 
         first_answer=run.first_answer,
         reason=run.reason,
         right=right,
-        right_as_first_given=ended and question.is_right(run.first_answer),
+        right_as_first_given=ended and question.is_right(_as_first_given(run)),
         passage_shown=passage_shown,
         miss=None if right else obstacle or _miss(question, run, steps, passage_shown),
         unsupported=_unsupported(run, shown),
@@ -91,6 +92,10 @@ def _shown(run: RunRecord, steps: list[Step]) -> str:
     return text.replace(run.question, "")
 
 
+def _as_first_given(run: RunRecord) -> str | None:
+    return None if is_refusal(run.first_answer or "NOT FOUND") else run.first_answer
+
+
 def _obstacle(run: RunRecord) -> Miss | None:
     if run.status == "failed":
         return Miss.FAILED
@@ -102,7 +107,7 @@ def _miss(question: Question, run: RunRecord, steps: list[Step], shown: bool | N
     looked = any(step.calls for step in steps if step.kind != "check")
     causes = {
         Miss.INVENTED: question.right is None,
-        Miss.REJECTED: question.is_right(run.first_answer),
+        Miss.REJECTED: question.is_right(_as_first_given(run)),
         Miss.OUT_OF_BUDGET: run.status == "out_of_budget",
         Miss.MISCOMPUTED: run.computed is not None,
         Miss.NEVER_LOOKED: not looked and not shown,

@@ -5,8 +5,7 @@ from desk.journal.runs import Journal
 from desk.text import fold
 
 _SEARCHED = """question || ' ' || ifnull(answer, '') || ' ' || ifnull((
-    SELECT group_concat(json_extract(value, '$.source') || ' ' || json_extract(value, '$.quote'), ' ')
-    FROM json_each(citations)
+    SELECT group_concat(atom, ' ') FROM json_tree(citations) WHERE key IN ('source', 'quote')
 ), '')"""
 
 

@@ -1,8 +1,8 @@
 """Edits facts into the novels, builds a tier's library once, and runs `desk eval` on it.
 
 T1 is the opening of the needles' novel, T2 that novel, T3 it and six others, T4 all. Each tier is a
-home of its own, since keyword scores depend on all that a library holds. Options that are not listed
-here (--strategy, --model, --repeat, --fresh, --json...) go to `desk eval`.
+home of its own, since keyword scores depend on all that a library holds. Options that are not
+listed here (--strategy, --model, --repeat, --fresh, --json...) go to `desk eval`.
 """
 
 import argparse
