@@ -55,7 +55,10 @@ def search_dense(
     def rank(depth: int, only: frozenset[int] | None) -> list[Scored]:
         if only is not None and index.covered is not candidates.scope():
             only &= index.covered
-        return engine.search(vector_query, depth, only)
+        ranked = engine.search(vector_query, depth, only)
+        if not all(math.isfinite(score) for _, score in ranked):
+            raise DeskError("bad_query", "The FEEDBACK scores overflow. Use smaller numbers.")
+        return ranked
 
     depth = min(search.candidates, MOST_MMR_CANDIDATES) if isinstance(search, ast.Mmr) else wanted
     # As in Qdrant, a record given as an example is not a result.

@@ -55,8 +55,12 @@ class Execution:
 
     def check_model(self, name: str) -> None:
         """A library has one embedding model at a time; a statement may only name that one."""
-        embedder = self.embedder
-        if not (embedder and embedder.is_named(name)):
+        from desk.inference.catalog import catalog
+
+        in_use = self.embedder.name if self.embedder else ""
+        repository = catalog()[in_use].repository if in_use in catalog() else ""
+        spellings = (in_use, repository, repository.rpartition("/")[2])
+        if name.lower() not in map(str.lower, spellings):
             raise unsupported(
                 f"Choosing the embedding MODEL {name!r} in a statement",
                 "Leave MODEL out; desk models use chooses it",

@@ -1,6 +1,5 @@
 """Evaluates filters: each condition in SQL, and AND, OR and NOT on the sets that come back."""
 
-import json
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -30,7 +29,7 @@ class Filters(ABC):
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self._scan = lru_cache(16)(lambda sql: numbers(connection, sql.text, *sql.parameters))
+        self._scan = lru_cache(6)(lambda sql: numbers(connection, sql.text, *sql.parameters))
 
     def matching(self, condition: ast.Filter | None, among: Records) -> Records:
         """Those of the records for which the condition holds."""
@@ -155,8 +154,10 @@ class RecordFilters(Filters):
     def _by_record(self, condition: ast.Filter, among: Records) -> Records:
         match condition:
             case ast.HasId(ids):
-                select = f"SELECT number AS record FROM records WHERE id IN {LISTED}"
-                return among & numbers(self._connection, select, json.dumps(list(map(str, ids))))
+                tests = lowering.one_of(list(map(str, ids)))
+                return among & Records().union(
+                    *(self._scan(self._values("id").where(t)) for t in tests)
+                )
             case ast.Within(patterns):
                 sources = listed(
                     number

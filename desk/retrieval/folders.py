@@ -16,8 +16,6 @@ from desk.errors import DeskError
 FORMAT = 1
 """Raise it when an index's layout or the analyzer changes: every index is then rebuilt."""
 UNUSED_DAYS = 30
-BEHIND = -1
-"""The change number of an index that must catch up before it is used."""
 
 
 def digest(*parts: str) -> str:

@@ -8,7 +8,7 @@ from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, S
 
 from desk.progress import Progress
 from desk.retrieval.analyzer import stemmer, stemming_language, terms
-from desk.retrieval.folders import BEHIND, IndexFolder
+from desk.retrieval.folders import IndexFolder
 from desk.retrieval.keyword_query import Clause, clauses
 from desk.retrieval.ranking import Ranker, Scored
 from desk.retrieval.store import Store
@@ -100,12 +100,13 @@ def open_keywords(
 def drop_removed(folder: IndexFolder, store: Store, progress: Progress) -> None:
     """Erases the words of removed records, without knowing whose index this is."""
     with folder.explaining_failure(), folder.lock:
-        if folder.prepare() in (None, store.change):
-            return
-        held = folder.members()
-        if removed := held - store.everything():
+        sealed_at = folder.sealed_at()
+        if sealed_at is None:
+            folder.remove()
+        elif (removed := store.removed_since(sealed_at)) and removed & (held := folder.members()):
             _update(_open(folder), store, held, held - removed, progress)
-            folder.seal(BEHIND, held - removed)
+            # It still lacks what was added since, so it keeps its change number.
+            folder.seal(sealed_at, held - removed)
 
 
 def _open(folder: IndexFolder) -> Index:

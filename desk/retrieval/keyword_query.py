@@ -1,6 +1,7 @@
 """Reads a question as weighted words and phrases. No character in it is syntax."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,7 +9,7 @@ from itertools import pairwise
 from desk.retrieval.analyzer import UNSPACED, words
 from desk.retrieval.stop_words import stop_words
 
-ADJACENT_WEIGHT = 0.15
+ADJACENT_WEIGHT = 0.1
 _LONGEST_GAP = 3
 _MOST_PAIRS = 64
 _SEPARATORS = re.compile(r"[\s'’]+")
@@ -43,7 +44,7 @@ def clauses(text: str, languages: Sequence[str]) -> list[Clause]:
         if len(parts) > 1 and _CODE.search(token)
     ]
     found += _neighbours(kept[: _MOST_PAIRS + 1])
-    return list(dict.fromkeys(found))
+    return [Clause(clause.words, clause.weight * times) for clause, times in Counter(found).items()]
 
 
 def _acronyms(text: str) -> set[str]:

@@ -1,16 +1,15 @@
 """Lowers one condition on one field to SQL that selects `record` numbers."""
 
-import json
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from desk.library.payloads import NULL, to_stored
+from desk.library.payloads import NULL, Stored, to_stored
 from desk.qql.ast import Between, Compare, In, IsNull, MatchText, Scalar
-from desk.retrieval.store import LISTED
 from desk.retrieval.values import as_time, is_number, plain_path
 
 # A number in this range, compared with a date, is a Unix time: from 1973 to the year 5138.
 _UNIX_TIMES = (1e8, 1e11)
+_MOST_PARAMETERS = 10_000
 
 
 class Sql(NamedTuple):
@@ -66,10 +65,9 @@ def tests(condition: Compare | Between | In | IsNull | MatchText) -> list[Sql]:
             return [Sql("has_words(value, ?, ?)", (condition.text, condition.phrase))]
 
 
-def one_of(stored: list[str | int | float | bytes]) -> list[Sql]:
-    blobs = {value for value in stored if isinstance(value, bytes)}
-    others = json.dumps([value for value in stored if not isinstance(value, bytes)])
-    return [Sql(f"value IN {LISTED}", (others,)), *(Sql("value = ?", (blob,)) for blob in blobs)]
+def one_of(stored: list[Stored]) -> list[Sql]:
+    parts = (stored[at : at + _MOST_PARAMETERS] for at in range(0, len(stored), _MOST_PARAMETERS))
+    return [Sql(f"value IN ({', '.join('?' * len(part))})", tuple(part)) for part in parts]
 
 
 def _ranges(bounds: list[tuple[str, Scalar]]) -> list[Sql]:

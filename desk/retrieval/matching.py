@@ -69,7 +69,8 @@ def _globs(parts: Sequence[str], wanted: Sequence[str]) -> bool:
         if step == "**" and reached:
             reached = set(range(min(reached), len(parts) + 1))
         else:
-            reached = {n + 1 for n in reached if n < len(parts) and fnmatchcase(parts[n], step)}
+            steps = [(n, parts[n]) for n in reached if n < len(parts)]
+            reached = {n + 1 for n, part in steps if part == step or fnmatchcase(part, step)}
     return bool(reached)
 
 

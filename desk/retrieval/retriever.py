@@ -93,13 +93,11 @@ class Retriever:
 
     @contextmanager
     def _executing(self, visible: ast.Filter | None, write: bool = False) -> Iterator[Execution]:
-        with transaction(self._library.db, write=write):
-            connection = self._library.db.conn
-            library, change = connection.execute("SELECT library, change FROM state").fetchone()
+        db = self._library.db
+        with self._library.writes.writing() if write else transaction(db, write=False):
+            library, change = db.execute("SELECT library, change FROM state").fetchone()
             if self._snapshot is None or self._snapshot.store.change != change:
-                self._snapshot = Snapshot(
-                    Store(connection, library, change), self._embedder_identity
-                )
+                self._snapshot = Snapshot(Store(db.conn, library, change), self._embedder_identity)
             yield Execution(self._snapshot, self._indexes, self._models, visible)
 
     def _embedder_identity(self) -> str:

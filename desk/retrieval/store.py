@@ -45,8 +45,8 @@ class Store:
         self.library = library
         self.change = change
 
-    def everything(self) -> frozenset[int]:
-        return numbers(self.connection, "SELECT number AS record FROM records")
+    def removed_since(self, change: int) -> frozenset[int]:
+        return numbers(self.connection, "SELECT record FROM removals WHERE number > ?", change)
 
     def collection(self, name: str) -> frozenset[int]:
         select = "SELECT number AS record FROM records WHERE collection = ?"

@@ -22,9 +22,7 @@ class WordEmbedder:
     dimensions: int = 64
     languages: tuple = ()
     queries: list = field(default_factory=list)
-
-    def is_named(self, name):
-        return name == self.identity
+    name: str = "words"
 
     def embed_documents(self, texts):
         return np.array([self.vector(text) for text in texts])
