@@ -21,11 +21,11 @@ def find_gpu() -> Gpu | None:
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         return Gpu("Apple silicon", "METAL")
     found = []
-    if names := _output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines():
+    if names := output_of("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines():
         found.append(Gpu(names[0], "CUDA", _unless("nvcc", "the CUDA toolkit (nvcc)")))
     # Software renderers list themselves too, with the type CPU.
     real_device = r"deviceType\s*=\s*\w+_(?:DISCRETE|INTEGRATED)_GPU\s+deviceName\s*=\s*(.+)"
-    if device := re.search(real_device, _output("vulkaninfo", "--summary")):
+    if device := re.search(real_device, output_of("vulkaninfo", "--summary")):
         found.append(Gpu(device[1], "VULKAN", _unless("glslc", "the Vulkan SDK (glslc)")))
     return min(found, key=lambda gpu: bool(gpu.missing_tool), default=None)
 
@@ -34,8 +34,10 @@ def _unless(program: str, package: str) -> str:
     return "" if shutil.which(program) else package
 
 
-def _output(*command: str) -> str:
+def output_of(*command: str) -> str:
     try:
-        return subprocess.run(command, capture_output=True, text=True, timeout=20, check=True).stdout
+        return subprocess.run(
+            command, capture_output=True, text=True, timeout=20, check=True
+        ).stdout
     except (OSError, subprocess.SubprocessError):
         return ""

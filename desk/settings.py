@@ -3,7 +3,7 @@
 import math
 import os
 import tomllib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,18 +45,22 @@ class Settings:
     @classmethod
     def load(cls, file: Path, **flags: Any) -> "Settings":
         """Layers `file`, the environment and `flags`; a flag that is None was not given."""
-        names = [field.name for field in fields(cls)]
-        variables = {name: f"DESK_{name.upper()}" for name in names}
-        given = [(name, value, str(file)) for name, value in _read_toml(file).items()]
-        given += [(name, os.environ[v], v) for name, v in variables.items() if os.environ.get(v)]
-        given += [(name, value, "the call") for name, value in flags.items() if value is not None]
-        values = {}
-        for name, value, origin in given:
-            if name not in names:
-                known = ", ".join(names)
-                raise DeskError("bad_setting", f"Unknown setting {name!r} in {origin}. Use: {known}.")
-            values[name] = _checked(name, value, origin)
-        return cls(**values)
+        settings = cls()._with(_read_toml(file), str(file))
+        for field in fields(cls):
+            if value := os.environ.get(variable := f"DESK_{field.name.upper()}"):
+                settings = settings._with({field.name: value}, variable)
+        return settings.overridden(**flags)
+
+    def overridden(self, **flags: Any) -> "Settings":
+        given = {name: value for name, value in flags.items() if value is not None}
+        return self._with(given, "the call")
+
+    def _with(self, given: dict[str, Any], origin: str) -> "Settings":
+        names = [field.name for field in fields(self)]
+        for name in given.keys() - set(names):
+            known = ", ".join(names)
+            raise DeskError("bad_setting", f"Unknown setting {name!r} in {origin}. Use: {known}.")
+        return replace(self, **{name: _checked(name, given[name], origin) for name in given})
 
 
 _MAY_BE_ZERO = {"seed", "sub_calls", "reasoning_tokens", "map_tokens", "gpu_layers"}
@@ -76,7 +80,7 @@ def _read_toml(file: Path) -> dict[str, Any]:
         raise DeskError("bad_setting", f"Cannot read {file}: {error}") from error
 
 
-def _checked(name: str, value: object, origin: str) -> str | int | float:
+def _checked(name: str, value: object, origin: str) -> Any:
     def refuse(wanted: str) -> DeskError:
         return DeskError("bad_setting", f"{name} must be {wanted}, not {value!r} (from {origin}).")
 

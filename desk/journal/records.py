@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+RunKind = Literal["ask", "exec", "map", "replay"]
 StepKind = Literal["look", "reply", "weigh", "code", "check"]
 
 
@@ -42,6 +43,8 @@ class Step:
     output: str | None = None
     error: str | None = None
     final: str | None = None
+    restore: dict[str, Any] | None = None
+    """What the sandbox needs to run this block again when its chat is resumed."""
     tokens_read: int = 0
     tokens_evaluated: int = 0
     tokens_written: int = 0
@@ -54,7 +57,7 @@ class RunRecord:
     """A row of `runs`, with its JSON decoded. `prompts`, `policy` and `fingerprint` are digests."""
 
     id: str
-    kind: Literal["ask", "exec", "map"]
+    kind: RunKind
     started: str
     process: int
     question: str

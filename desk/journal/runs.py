@@ -16,7 +16,7 @@ _JSON_COLUMNS = {
         *("citations", "computed", "claims", "narrowing"),
         *("settings", "versions", "model", "sandbox"),
     },
-    "steps": {"prompt"},
+    "steps": {"prompt", "restore"},
     "calls": {"arguments", "result"},
 }
 

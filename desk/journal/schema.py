@@ -50,6 +50,7 @@ MIGRATIONS = [
         output TEXT,
         error TEXT,
         final TEXT,
+        restore TEXT,
         tokens_read INTEGER NOT NULL DEFAULT 0,
         tokens_evaluated INTEGER NOT NULL DEFAULT 0,
         tokens_written INTEGER NOT NULL DEFAULT 0

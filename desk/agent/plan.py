@@ -1,0 +1,36 @@
+"""How a strategy sets up the loop."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from desk.agent.results import Outcome
+from desk.inference.chat import Message
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a turn is made to look like. The default leaves the model free."""
+
+    opening: str = ""
+    grammar: str | None = None
+    stop: tuple[str, ...] = ()
+    most_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    preamble: Sequence[Message]
+    task: str
+    """The first message: the question, and what the engine found."""
+    runs_code: bool = True
+    form: Form = Form()
+    later_form: Form | None = None
+    """For the turns after the first, if they differ."""
+    further: Iterator[str] = field(default_factory=lambda: iter(()))
+    """What else to show a model that gives up without having looked for itself."""
+    takes_last_value: bool = False
+    """What a block ends on is the answer, without a FINAL."""
+    chances: int = 2
+    """Answers that may be given before the run is NOT FOUND."""
+    with_history: bool = True
+    second_opinion: Callable[[Outcome], Outcome] = lambda outcome: outcome

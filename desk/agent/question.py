@@ -1,0 +1,85 @@
+"""What a question's wording says of the work that it needs. English and French are recognized."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from desk.errors import DeskError
+from desk.text import fold
+
+LONGEST_QUESTION = 8_000
+
+_COUNTS = r"how many|how often|(?<!serial )(?<!phone )number of|count|combien|nombre d[e']"
+_AGGREGATES = (
+    r"total|sum of|add up|average|mean|median|most|least|fewest|highest|lowest|largest|smallest"
+    r"|biggest|longest|shortest|busiest|cheapest|commonest|rarest|oldest|newest|earliest|latest"
+    r"|best|worst|top \d+|max(imum)?|min(imum)?|list|all|every|each|per|distinct|unique|how much"
+    r"|percent(age)?|share|proportion|fraction|compare|(more|fewer|less)\b.*\bthan|more\b.*\bor"
+    r"|l(e|a|es) (plus|moins)|moyen(ne)?|somme des|tou(te)?s les|chaque|pourcentage|liste[rz]?"
+)
+_ABOUT_THE_TEXT = (
+    r"words?|phrase|string|occur\w*|appears?|mention\w*|lines|paragraphs|documents|files"
+    r"|of (these|them)|mots?|apparai\w+|lignes|fichiers"
+)
+_ABOUT_RECORDS = r"rows?|entry|entries|records?|lines?|columns?|table|logged|lignes?|entrees?"
+_SUMMARY = r"summari[sz]e|summary|overview|resume[rz]?|what is (this|the) \w+ about"
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    referent: str = ""
+    """What its pronouns may stand for, in a chat."""
+
+    def __post_init__(self) -> None:
+        if not self.text.strip():
+            raise DeskError("bad_question", "The question is empty.")
+        if len(self.text) > LONGEST_QUESTION:
+            message = f"A question has at most {LONGEST_QUESTION:,} characters."
+            raise DeskError("bad_question", f"{message} Put a long text in with `desk add`.")
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.text} ({self.referent})" if self.referent else self.text
+
+    @property
+    def counts(self) -> bool:
+        return self._says(_COUNTS)
+
+    @property
+    def aggregates(self) -> bool:
+        return self.counts or self._says(_AGGREGATES)
+
+    @property
+    def is_about_the_text(self) -> bool:
+        """It asks how the text is made, not what it says."""
+        return self._says(f"{_COUNTS}|most|least|plus|moins") and self._says(_ABOUT_THE_TEXT)
+
+    @property
+    def is_about_records(self) -> bool:
+        return self._says(_ABOUT_RECORDS)
+
+    @property
+    def wants_summary(self) -> bool:
+        return self._says(_SUMMARY)
+
+    @property
+    def subject(self) -> str:
+        """What to summarize."""
+        generic = r"this|whole|entire|short|brief|give|please|book|documents?|files?|library|texts?"
+        return re.sub(rf"\b({_SUMMARY}|{generic}|novel|livre|roman)\b", " ", fold(self.in_full))
+
+    def misfit(self, value: Any) -> str | None:
+        """Why a computed value cannot be the answer, if it cannot."""
+        if value is None or value == "" or re.match(r"<.* object\b", str(value)):
+            return "it is empty"
+        wants_one_number = re.match(r"\W*(how many|combien)\b", fold(self.text)) and not self._says(
+            "each|per|by|and|chaque|par|et"
+        )
+        is_number = not isinstance(value, list | dict | bool) and re.search(r"\d", str(value))
+        if wants_one_number and not is_number and not (isinstance(value, str) and " " in value):
+            return "the question asks for one number"
+        return None
+
+    def _says(self, words: str) -> bool:
+        return bool(re.search(rf"\b({words})(?!\w(?<!'\w))", fold(self.text)))
