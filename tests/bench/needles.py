@@ -37,13 +37,14 @@ class Haystack:
         self.edits = [(n["find"], n["replace"]) for n in self.needles if n.get("find")]
         digest = hashlib.sha256(repr((self.novels, self.edits)).encode()).hexdigest()[:8]
         self.folder = scratch.resolve() / "needles" / self.shelf.name / digest
+        self.folder.mkdir(parents=True, exist_ok=True)
 
     def files(self, tier: str) -> list[Path]:
         """The tier's edited novels, written if they are not there yet."""
         others = sorted({path.name for path in self.shelf.glob("*.txt")} - set(self.novels))
         names = self.novels + {"T3": others[:6], "T4": others}.get(tier, [])
         folder = self.folder / ("openings" if tier == "T1" else "novels")
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
         for name in names:
             if not (folder / name).exists():
                 text = self._original(name, tier)
