@@ -62,7 +62,7 @@ def search_dense(
 
     depth = min(search.candidates, MOST_MMR_CANDIDATES) if isinstance(search, ast.Mmr) else wanted
     # As in Qdrant, a record given as an example is not a result.
-    hits = best(Ranker(rank, engine.ids_per_hit), candidates, depth + len(points))
+    hits = best(Ranker(rank, engine.ids_per_hit(vector_query)), candidates, depth + len(points))
     hits = [hit for hit in hits if hit.record not in points.values()][:depth]
     if isinstance(search, ast.Mmr):
         records = [hit.record for hit in hits]

@@ -21,8 +21,6 @@ _WORTH_A_PROGRESS_BAR = 10_000
 
 
 class EdgeEngine:
-    ids_per_hit = 12.0
-
     def __init__(
         self, folder: IndexFolder, dimensions: int, vectors: VectorSource, progress: Progress
     ) -> None:
@@ -38,6 +36,9 @@ class EdgeEngine:
 
     def hold(self, records: frozenset[int], change: int) -> None:
         self._records, self._change = records, change
+
+    def ids_per_hit(self, query: VectorQuery) -> float:
+        return 8
 
     def open(self) -> None:
         with self._using_shard():
@@ -94,7 +95,8 @@ class EdgeEngine:
             shard.update(edge.UpdateOperation.delete_points(list(removed)))
         added, done = self._records - held, 0
         for ids, vectors in self._vectors(added):
-            shard.update(edge.UpdateOperation.upsert_points(list(map(edge.Point, ids, vectors))))
+            points = list(map(edge.Point, ids, vectors.tolist()))
+            shard.update(edge.UpdateOperation.upsert_points(points))
             done += len(ids)
             if len(added) > _WORTH_A_PROGRESS_BAR:
                 self._progress("Indexing vectors", done, len(added))
@@ -117,7 +119,7 @@ class EdgeEngine:
     def _config(self) -> edge.EdgeConfig:
         bits = edge.TurboQuantBitSize.Bits2
         return edge.EdgeConfig(
-            vectors=edge.EdgeVectorParams(self._dimensions, edge.Distance.Dot, on_disk=True),
+            vectors=edge.EdgeVectorParams(self._dimensions, edge.Distance.Dot, on_disk=False),
             quantization_config=edge.TurboQuantQuantizationConfig(always_ram=True, bits=bits),
             optimizers=edge.EdgeOptimizersConfig(indexing_threshold=0),
             max_search_threads=1,

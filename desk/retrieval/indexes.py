@@ -10,8 +10,8 @@ from desk.retrieval.filters import Records
 from desk.retrieval.folders import IndexFolder, digest, evict_unused, index_folders
 from desk.retrieval.lease import queued
 from desk.retrieval.snapshot import Recent
-from desk.retrieval.store import Store
-from desk.retrieval.vectors import LOCAL_MODE_POINTS, Engine, Vector
+from desk.retrieval.store import Store, VectorBatch
+from desk.retrieval.vectors import LOCAL_MODE_POINTS, Engine
 
 _VECTORS = "vectors"
 _OPEN_SCOPES = 8
@@ -75,7 +75,7 @@ class VectorIndex:
 
         return EdgeEngine(self._folder, self._dimensions, self._read, self._progress)
 
-    def _read(self, records: Iterable[int]) -> Iterator[tuple[list[int], list[Vector]]]:
+    def _read(self, records: Iterable[int]) -> Iterator[VectorBatch]:
         if self._store is not None:
             yield from self._store.vectors(self._embedder, records)
 

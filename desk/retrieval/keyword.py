@@ -18,7 +18,7 @@ _HEAP_BYTES = 200_000_000
 _SMALLEST_SEGMENT = 10_000
 _MOST_SEGMENTS = 7  # Tantivy merges eight of a size, and a removal rewrites its segment.
 _DECIMALS = 4  # Beyond them, a sum depends on the order in which records were indexed.
-_IDS_PER_HIT = 4
+_IDS_PER_HIT = 0.3
 
 _SCHEMA = (
     SchemaBuilder()

@@ -3,10 +3,15 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from desk.retrieval.ranking import Scored
 from desk.retrieval.vectors import DECIMALS, VectorQuery, VectorSource
+
+if TYPE_CHECKING:
+    from desk.inference.native import Floats
 
 
 @contextmanager
@@ -28,8 +33,6 @@ _SCOPE, _SUBSET = "scope", "subset"
 
 
 class LocalEngine:
-    ids_per_hit = 0.2
-
     def __init__(self, dimensions: int, vectors: VectorSource) -> None:
         self._client = QdrantClient(":memory:")
         self._config = models.VectorParams(size=dimensions, distance=models.Distance.DOT)
@@ -40,10 +43,15 @@ class LocalEngine:
     def hold(self, records: frozenset[int], change: int) -> None:
         self._records = records
 
+    def ids_per_hit(self, query: VectorQuery) -> float:
+        return 2.5 if query.kind == "nearest" else 0.2
+
     def open(self) -> None:
         self._fill(_SCOPE, self._records)
 
     def search(self, query: VectorQuery, depth: int, only: frozenset[int] | None) -> list[Scored]:
+        if only is not None and query.kind == "nearest":
+            return self._scored(np.array(query.target, np.float32), depth, only)
         name, records = (_SCOPE, self._records) if only is None else (_SUBSET, only)
         self._fill(name, records)
         found = self._client.query_points(name, _translated(query), limit=depth, with_payload=False)
@@ -51,6 +59,15 @@ class LocalEngine:
 
     def close(self) -> None:
         self._client.close()
+
+    def _scored(self, target: "Floats", depth: int, records: frozenset[int]) -> list[Scored]:
+        """A few records cost far less to score than to upload into a collection of their own."""
+        scored = [
+            (record, round(score, DECIMALS))
+            for ids, vectors in self._vectors(records)
+            for record, score in zip(ids, (vectors @ target).tolist(), strict=True)
+        ]
+        return sorted(scored, key=lambda hit: -hit[1])[:depth]
 
     def _fill(self, name: str, records: frozenset[int]) -> None:
         held = self._filled.pop(name, None)
@@ -73,7 +90,9 @@ def _translated(query: VectorQuery) -> Any:
     target: Any = query.target
     match query.kind:
         case "nearest":
-            return target
+            # Validation would make it float64, and NumPy would then copy the whole collection.
+            single: Any = np.array(target, np.float32)
+            return models.NearestQuery.model_construct(nearest=single)
         case "best_score" | "sum_scores":
             strategy = models.RecommendStrategy(query.kind)
             examples = models.RecommendInput(

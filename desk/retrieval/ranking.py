@@ -9,6 +9,7 @@ from desk.retrieval.candidates import Candidates
 
 _TIE_MARGIN = 12
 _WIDENING = 4
+_SCANNED_PER_LOOK_UP = 12
 
 
 class Hit(NamedTuple):
@@ -32,24 +33,32 @@ def best(ranker: Ranker, candidates: Candidates, wanted: int) -> list[Hit]:
     A broad filter checks the ranker's hits, and widens until the page is full. A narrow one
     gives the ranker its records.
     """
-    page = wanted + _TIE_MARGIN
-    depth, listed = page, None
+    depth = page = wanted + _TIE_MARGIN
+    listed, size = None, math.inf
     if candidates.are_filtered:
         share, size = candidates.estimate()
-        depth = math.ceil(1.4 * page / max(share, 1e-9))
+        depth = math.ceil(1.3 * page / max(share, 1e-9))
     while True:
-        if candidates.are_filtered and listed is None and size <= ranker.ids_per_hit * depth:
-            depth, listed = page, candidates.all()
+        if listed is None and size <= ranker.ids_per_hit * depth:
+            # Listing is the cost here, so ask once for enough to get past most ties.
+            depth, listed = 2 * page, candidates.all()
             if not listed:
                 return []
         ranked = kept = ranker.rank(depth, listed)
         if candidates.are_filtered and listed is None:
-            passing = candidates.among(frozenset(record for record, _ in ranked))
-            kept = [hit for hit in ranked if hit[0] in passing]
+            kept = _passing(ranked, candidates, size)
         # Records beyond this depth may tie with the last one ranked, but with no better one.
         if len(ranked) < depth or (len(kept) >= wanted and kept[wanted - 1][1] > ranked[-1][1]):
             return _page(kept, candidates, wanted)
         depth *= _WIDENING
+
+
+def _passing(ranked: list[Scored], candidates: Candidates, size: float) -> list[Scored]:
+    if size <= _SCANNED_PER_LOOK_UP * len(ranked):
+        passing = candidates.all()
+    else:
+        passing = candidates.among(frozenset(record for record, _ in ranked))
+    return [hit for hit in ranked if hit[0] in passing]
 
 
 def _page(ranked: list[Scored], candidates: Candidates, wanted: int) -> list[Hit]:

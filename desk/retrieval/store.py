@@ -2,15 +2,18 @@
 
 import json
 import sqlite3
-from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from desk.library.payloads import payload
 from desk.qql.ast import PointId
 
+if TYPE_CHECKING:
+    from desk.inference.native import Floats
+
+VectorBatch = tuple[list[int], "Floats"]
 LISTED = "(SELECT value FROM json_each(?))"
 """SQL for the numbers given as one parameter, by `listed`."""
 _FEW_TO_SORT = 5_000
@@ -106,21 +109,22 @@ class Store:
         )
         return numbers(self.connection, select, embedder, listed(records))
 
-    def vectors(
-        self, embedder: str, records: Iterable[int]
-    ) -> Iterator[tuple[list[int], list[list[float]]]]:
+    def vectors(self, embedder: str, records: Iterable[int]) -> Iterator[VectorBatch]:
         """The numbers and vectors of those records that have one, a batch at a time."""
+        import numpy as np
+
         rows = self.connection.execute(
             "SELECT r.number, v.vector FROM records r CROSS JOIN vectors v "
             f"ON v.digest = r.digest AND v.embedder = ? WHERE r.number IN {LISTED}",
             [embedder, listed(records)],
         )
         while batch := rows.fetchmany(_BATCH):
-            yield [number for number, _ in batch], [array("f", blob).tolist() for _, blob in batch]
+            matrix = np.frombuffer(b"".join(blob for _, blob in batch), np.float32)
+            yield [number for number, _ in batch], matrix.reshape(len(batch), -1)
 
     def vectors_by_record(self, embedder: str, records: Iterable[int]) -> dict[int, list[float]]:
         batches = self.vectors(embedder, records)
-        return {n: v for batch in batches for n, v in zip(*batch, strict=True)}
+        return {n: v.tolist() for batch in batches for n, v in zip(*batch, strict=True)}
 
 
 def _public_id(name: str, namespace: str | None) -> PointId:

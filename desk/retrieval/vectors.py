@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from desk.retrieval.ranking import Scored
+from desk.retrieval.store import VectorBatch
 
 LOCAL_MODE_POINTS = 20_000
 """The most that Qdrant recommends for its local mode."""
@@ -12,7 +13,7 @@ DECIMALS = 6
 """Beyond them, the scores of two equal vectors can differ."""
 
 Vector = list[float]
-VectorSource = Callable[[Iterable[int]], Iterator[tuple[list[int], list[Vector]]]]
+VectorSource = Callable[[Iterable[int]], Iterator[VectorBatch]]
 """Reads the stored vectors of some records, a batch at a time."""
 
 
@@ -29,11 +30,11 @@ class VectorQuery:
 
 
 class Engine(Protocol):
-    ids_per_hit: float
-    """See Ranker."""
-
     def hold(self, records: frozenset[int], change: int) -> None:
         """From now on, search these records, which are those of the library at `change`."""
+
+    def ids_per_hit(self, query: VectorQuery) -> float:
+        """See Ranker."""
 
     def open(self) -> None:
         """Does now what the first search of all the records would have to do."""
