@@ -61,7 +61,7 @@ def map_command(
 ) -> None:
     """Label, or extract from, every selected record.
 
-    Each record gets a row, with its status; if any has no value, the exit status is 1. If
+    Each record gets a row, with its status; unless all are `ok`, the exit status is 1. If
     interrupted, run the same command again to go on.
 
     \b
@@ -91,10 +91,10 @@ def map_command(
     elif not output:
         show(table, nl=False)
 
-    failures = Counter(row.error for row in mapped.rows if row.error)
+    failures = Counter(row.error or row.status for row in mapped.rows if row.status != "ok")
     done = len(mapped.rows) - failures.total()
-    note(f"run {mapped.run}: {done:,} of {len(mapped.rows):,} selected records have a value")
+    note(f"run {mapped.run}: {done:,} of {len(mapped.rows):,} selected records are done")
     for error, count in failures.most_common(3):
-        note(f"{count:,} failed: {error}")
+        note(f"{count:,} not done: {error}")
     if failures:
         sys.exit(1)

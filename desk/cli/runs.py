@@ -149,14 +149,18 @@ def _show_run(
         show(run.reason)
 
 
-def _show_queries(queries: list[dict[str, Any]]) -> None:
-    if queries:
+def _show_queries(audit: list[dict[str, Any]]) -> None:
+    from desk.journal.wording import split_requests
+
+    queries, reads = split_requests(audit)
+    if audit:
         show("\nQueries and the policy", fg="cyan")
     for query in queries:
         _show_part(query["status"].capitalize(), query["query"])
         if query["rewritten"] != query["query"]:
             _show_part("Run as", query["rewritten"])
         _show_part("Error", query["error"])
+    _show_part("Other reads", "\n".join(read["query"] for read in reads))
 
 
 def _show_part(label: str, text: str | None) -> None:

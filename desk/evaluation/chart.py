@@ -8,8 +8,8 @@ from desk.evaluation.scoring import Result
 from desk.evaluation.summary import Summary, summarize
 from desk.journal.html import render
 
-LEFT, RIGHT, TOP, BOTTOM = 56, 740, 20, 340
-_LABEL_WIDTH, _LABEL_HEIGHT = 110, 16
+LEFT, RIGHT, TOP, BOTTOM = 56, 620, 20, 340
+_LABEL_HEIGHT = 17
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,15 @@ def time_ticks(longest: float) -> list[float]:
 
 def _points(summaries: Sequence[Summary], longest: float) -> list[Point]:
     points: list[Point] = []
-    for summary in sorted(summaries, key=lambda summary: -(summary.accuracy or 0)):
+    ranked = sorted(summaries, key=lambda summary: -(summary.accuracy or 0))
+    for rank, summary in enumerate(ranked, 1):
         if summary.accuracy is None or summary.interval is None:
             continue
         x, y = _x(summary.seconds / longest), _y(summary.accuracy)
-        crowding = [p.label_y + _LABEL_HEIGHT for p in points if abs(p.x - x) < _LABEL_WIDTH]
+        first_free = points[-1].label_y + _LABEL_HEIGHT if points else TOP
+        last_free = BOTTOM - (len(ranked) - rank) * _LABEL_HEIGHT
         low, high = map(_y, summary.interval)
-        points.append(Point(summary, x, y, low, high, label_y=max([y, *crowding])))
+        points.append(Point(summary, x, y, low, high, label_y=min(max(y, first_free), last_free)))
     return points
 
 

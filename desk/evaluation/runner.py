@@ -109,7 +109,8 @@ class Evaluation:
 
 
 def _source(file: str, sources: set[str]) -> str:
-    found = [source for source in sources if Path(source).match(file)]
+    ending = Path(file).parts
+    found = [source for source in sources if Path(source).parts[-len(ending) :] == ending]
     if len(found) != 1:
         problem = "matches more than one source" if found else "is not in the library"
         message = (

@@ -26,8 +26,8 @@ class Quotation:
     """Otherwise what surrounds the quote is from the prompt, and need not be the library's."""
 
 
-def run_page(run: RunRecord, steps: Sequence[Step], queries: Sequence[Mapping[str, Any]]) -> str:
-    """`queries` are the run's rows of the audit log."""
+def run_page(run: RunRecord, steps: Sequence[Step], audit: Sequence[wording.Row]) -> str:
+    queries, reads = wording.split_requests(audit)
     ends = [step.at + (step.seconds or 0) for step in steps]
     return render(
         "desk.journal",
@@ -35,6 +35,7 @@ def run_page(run: RunRecord, steps: Sequence[Step], queries: Sequence[Mapping[st
         run=run,
         steps=steps,
         queries=queries,
+        reads=reads,
         quotations=[_quotation(citation, steps) for citation in run.citations],
         span=max([run.seconds or 0, *ends]) or 1,
         conditions=_conditions(run),
@@ -73,7 +74,8 @@ def _records(value: Any) -> Iterator[Mapping[str, Any]]:
 
 def _unwrapped(text: str) -> str:
     """Joins lines that were broken in the middle of a sentence, for the browser to break again."""
-    return re.sub(r"(?<=[^\W\d]|[,;])\r?\n(?=[^\W\d])", " ", text)
+    joined = re.sub(r"(?<=[^\W\d]|[,;])\n(?=[^\W\d])", " ", text)
+    return re.sub(r"\n{3,}", "\n\n", joined)
 
 
 def _conditions(run: RunRecord) -> dict[str, Any]:

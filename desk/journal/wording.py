@@ -1,11 +1,14 @@
 """How the parts of a run are worded, in the terminal and on its page alike."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
 from desk.journal.records import Call, RunRecord, Step
+
+Row = Mapping[str, Any]
+"""A row of the audit log."""
 
 _TITLES = {
     "look": "desk looked in the library",
@@ -73,6 +76,8 @@ def costs(run: RunRecord) -> dict[str, str]:
 
 
 def step_title(step: Step) -> str:
+    if step.kind == "look" and step.output and not step.calls:
+        return "desk chose what to show"
     return _TITLES[step.kind]
 
 
@@ -92,12 +97,28 @@ def prompt_text(step: Step) -> str:
 def step_results(step: Step) -> dict[str, str]:
     """What came of a step, by label."""
     output = {"look": "Shown to the model", "weigh": "Odds"}.get(step.kind, "Output")
-    results = {output: step.output, "Answer": step.final}
+    final = (
+        "Accepted"
+        if step.kind == "check" and step.seconds is not None and not step.error
+        else "Answer"
+    )
+    results = {output: step.output, final: step.final}
     results["Not accepted" if step.kind == "check" else "Error"] = step.error
     return {label: text for label, text in results.items() if text}
 
 
-def policy_effect(query: Mapping[str, Any]) -> str:
+def split_requests(audit: Iterable[Row]) -> tuple[list[Row], list[Row]]:
+    """Queries and refusals, which have a story each; then the distinct plain reads."""
+    queries, reads = [], {}
+    for row in audit:
+        if row["rewritten"] or row["error"]:
+            queries.append(row)
+        else:
+            reads[row["query"]] = row
+    return queries, list(reads.values())
+
+
+def policy_effect(query: Row) -> str:
     """What the policy did to an allowed request, from its audit row."""
     effects = [f"added the filter {text}" for text in query["filters_injected"]]
     if query["limit_capped"]:
