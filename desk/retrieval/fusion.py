@@ -4,7 +4,6 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from desk.errors import DeskError
 from desk.qql.ast import Options
 from desk.retrieval.ranking import Hit
 
@@ -16,8 +15,6 @@ def votes(rankings: Sequence[list[Hit]], method: str, params: Options) -> list[d
     if method == "dbsf":
         return [_normalized_scores(hits) for hits in rankings]
     weights = params.get("rrf_weights") or [1.0] * len(rankings)
-    if len(weights) != len(rankings):
-        raise DeskError("bad_query", f"rrf_weights needs {len(rankings)} numbers, one a ranking.")
     k = params.get("rrf_k", RRF_K)
     return [_reciprocal_ranks(h, k, weight) for h, weight in zip(rankings, weights, strict=True)]
 

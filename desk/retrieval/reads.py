@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from desk.qql import ast
 from desk.retrieval.execution import Execution
 from desk.retrieval.grouping import Group, grouped
+from desk.retrieval.hints import hints
 from desk.retrieval.ordering import facet
 from desk.retrieval.projection import projected
 from desk.retrieval.ranking import Hit
@@ -20,6 +21,14 @@ _MOST = 2**31  # More than any library holds, and small enough for every engine'
 
 
 def read(execution: Execution, statement: Read) -> QueryResult:
+    result = _result(execution, statement)
+    if not (result.rows or result.count):
+        for hint in hints(execution.candidates(statement.collection), statement.filter):
+            execution.note(hint)
+    return replace(result, notes=execution.notes)
+
+
+def _result(execution: Execution, statement: Read) -> QueryResult:
     candidates = execution.candidates(statement.collection, statement.filter)
     match statement:
         case ast.Count():
@@ -39,7 +48,7 @@ def read(execution: Execution, statement: Read) -> QueryResult:
             rows = _rows(execution, hits, scroll.payload, scroll.vectors)
     cut = execution.cut_limits | ({statement.limit or DEFAULT_LIMIT} if more else set())
     truncated = execution.is_partial or (more and statement.limit is None)
-    return QueryResult(rows, truncated, None, execution.notes, more, frozenset(cut))
+    return QueryResult(rows, truncated, more=more, cut_limits=frozenset(cut))
 
 
 def _as_scroll(select: ast.Select) -> ast.Scroll:

@@ -96,6 +96,8 @@ def _check_query(query: ast.Query) -> None:
                 _check_definition(ast.Embedding("sparse", model))
             case _:
                 raise unsupported("USING sparse with anything but plain text", "Write USING dense")
+    if query.threshold is not None and isinstance(query.search, ast.OrderBy | ast.Sample):
+        raise unsupported("SCORE THRESHOLD without a score", "Filter with WHERE")
     for prefetch in query.prefetch:
         if prefetch.collection != query.collection:
             raise unsupported("A PREFETCH from another collection", "Query each collection apart")

@@ -40,7 +40,7 @@ def search(execution: Execution, query: ast.Query, outer: Candidates, wanted: in
     prefetched = [_prefetched(execution, inner, candidates, wanted) for inner in query.prefetch]
     hits = _ranked(execution, query, candidates, prefetched, wanted)
     if query.threshold is not None:
-        hits = [hit for hit in hits if hit.score is None or hit.score >= query.threshold]
+        hits = [hit for hit in hits if (hit.score or 0) >= query.threshold]
     return hits[:wanted]
 
 

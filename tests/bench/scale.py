@@ -14,8 +14,8 @@ import time
 
 import numpy as np
 
-from tests.bench import scale_alternatives as alternatives
 from tests.bench.measure import header, row, timings
+from tests.bench.scale_alternatives import Comparison
 from tests.bench.synthetic import MODEL, POLICY, SyntheticLibrary, questions
 from tests.support import DESK
 
@@ -96,6 +96,8 @@ def statements(desk, template, count):
 
 
 def time_kinds(desk, repeats):
+    for question in questions(repeats):
+        desk.models.embed_query(question)
     for kind, template in KINDS.items():
         texts = statements(desk, template, repeats)
         taken = each_timed(lambda text: desk.query(text, as_owner=True), texts)
@@ -106,6 +108,7 @@ def time_identities(library, desk, repeats):
     asked = questions(repeats)
     for question in asked:
         desk.models.embed_query(question)
+    comparison = Comparison(library, desk, asked[:20])
     callers = {f"{p}% visible": {"token": desk.token(library.claims(p))} for p in shares(library)}
     callers.setdefault("100% visible", {"as_owner": True})
     for name, caller in callers.items():
@@ -121,7 +124,7 @@ def time_identities(library, desk, repeats):
         )
         row(f"the same with a WHERE; the slowest keeps {worst[0]}%", milliseconds(worst[1]))
         visible = int(name.partition("%")[0])
-        alternatives.compare(library, desk, run, visible, asked[:20], statistics.median(taken))
+        comparison.report(run, visible, statistics.median(taken))
 
 
 def time_where(run, asked, percent):

@@ -29,35 +29,45 @@ def batches(desk):
         yield ids, payloads, np.frombuffer(b"".join(blobs), np.float32).reshape(len(ids), -1)
 
 
-def compare(library, desk, run, percent, asked, hybrid_seconds):
-    teams = library.claims(percent)["teams"]
-    vectors = np.array([desk.models.embed_query(question) for question in asked])
-    found = [
-        [hit.id for hit in run(f"QUERY '{question}' FROM docs USING dense LIMIT 10").rows]
-        for question in asked
-    ]
-    recall = recall_of(found, exact_hits(desk, set(teams), vectors))
-    row("its dense recall@10 against exact search", f"{recall:.3f}")
-    if (library.size, percent) == (20_000, 10):
-        seconds, hits = stock_local_mode(desk, teams, asked[:5], vectors)
-        same = "identical" if hits == found[:5] else "DIFFERENT"
-        ratio = f"{seconds / hybrid_seconds:.0f} times desk's"
-        row("stock local mode, same filter", f"{1e3 * seconds:.0f} ms, {ratio}; {same} dense hits")
-    if (library.size, percent) == (200_000, 100):
-        bare_edge(library, desk, vectors)
+class Comparison:
+    """Scores every record against the questions once, for all the identities."""
 
+    def __init__(self, library, desk, asked):
+        self._library, self._desk, self._asked = library, desk, asked
+        self._queries = np.array([desk.models.embed_query(question) for question in asked])
+        self._ids, self._teams, scores = [], [], []
+        for ids, payloads, vectors in batches(desk):
+            self._ids += ids
+            self._teams += [payload["team"] for payload in payloads]
+            scores.append(self._queries @ vectors.T)
+        self._scores = np.hstack(scores)
 
-def recall_of(found, exact):
-    return statistics.mean(len(set(a) & set(b)) / len(b) for a, b in zip(found, exact, strict=True))
+    def report(self, run, percent, hybrid_seconds):
+        teams = self._library.claims(percent)["teams"]
+        found = [
+            [hit.id for hit in run(f"QUERY '{question}' FROM docs USING dense LIMIT 10").rows]
+            for question in self._asked
+        ]
+        row("its dense recall@10 against exact search", f"{self._recall(found, teams):.3f}")
+        if (self._library.size, percent) == (20_000, 10):
+            seconds, hits = stock_local_mode(self._desk, teams, self._asked[:5], self._queries)
+            same = "identical" if hits == found[:5] else "DIFFERENT"
+            ratio = f"{seconds / hybrid_seconds:.0f} times desk's"
+            row(
+                "stock local mode, same filter",
+                f"{1e3 * seconds:.0f} ms, {ratio}; {same} dense hits",
+            )
+        if (self._library.size, percent) == (200_000, 100):
+            bare_edge(self._library, self._desk, self._queries)
 
-
-def exact_hits(desk, teams, queries):
-    names, scores = [], []
-    for ids, payloads, vectors in batches(desk):
-        visible = [index for index, payload in enumerate(payloads) if payload["team"] in teams]
-        names += [ids[index] for index in visible]
-        scores.append(queries @ vectors[visible].T)
-    return [[names[index] for index in np.argsort(-each)[:10]] for each in np.hstack(scores)]
+    def _recall(self, found, teams):
+        visible = np.where(np.isin(self._teams, teams), self._scores, -np.inf)
+        exact = [
+            {self._ids[index] for index in np.argpartition(-each, 10)[:10]} for each in visible
+        ]
+        return statistics.mean(
+            len(b.intersection(a)) / 10 for a, b in zip(found, exact, strict=True)
+        )
 
 
 def sparse(text):

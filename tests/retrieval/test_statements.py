@@ -127,6 +127,23 @@ def test_counts(zoo):
     assert (shown.payload["records"], shown.payload["fields"][3:]) == (1, ["kind"])
 
 
+@pytest.mark.parametrize(
+    ("where", "policy", "note"),
+    [
+        ("Kind = 'wild'", None, "Did you mean 'kind'?"),
+        ("kind = 'WILD'", None, "Did you mean kind = 'wild'?"),
+        ("size = '3'", None, "Did you mean size = 3?"),
+        ("spot.lat > 0", "kind = 'farm'", "No record has the field 'spot.lat'."),
+        ("kind = 'WILD'", "kind = 'farm'", None),
+        ("size > 99", None, None),
+    ],
+)
+def test_an_empty_result_points_at_a_slip_but_not_at_hidden_records(zoo, where, policy, note):
+    result = zoo.run(f"COUNT FROM docs WHERE {where}", policy)
+    assert result.count == 0
+    assert note in result.notes[0] if note else result.notes == []
+
+
 def test_groups_are_filled_from_deep_in_the_ranking(rig):
     rig.put(
         {n: {"text": "fox " + "x " * (n // 100), "den": n // 150} for n in range(310)}, embed=False
