@@ -1,6 +1,5 @@
 """The host calls that put text to the model again, each within its budget."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -67,10 +66,7 @@ class SubCalls:
         mapping = map_items(
             run.model,
             instruction,
-            [
-                item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
-                for item in items
-            ],
+            items,
             labels=labels,
             schema=schema,
             examples=examples,
@@ -78,9 +74,11 @@ class SubCalls:
             store=run.workspace.cache / "maps.db",
             identity=run.access.identity,
             progress=run.workspace.progress,
+            seed=run.settings.seed,
+            deadline=run.deadline,
         )
         run.record.sub_calls += 1
-        self._mapped_tokens += mapping.tokens_read + mapping.tokens_written
+        self._mapped_tokens += mapping.tokens_used
         run.last_step.tokens_read += mapping.tokens_read
         run.last_step.tokens_written += mapping.tokens_written
         return [vars(result) for result in mapping.results]

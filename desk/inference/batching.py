@@ -66,7 +66,8 @@ class Batch:
         self._prefix = prompts[0][:shared]
 
     def replies(self, new_writer: Callable[[int], Writer]) -> Iterator[Reply]:
-        waiting, finished = deque(range(len(self._prompts))), {}
+        waiting = deque(range(len(self._prompts)))
+        finished: dict[int, Reply] = {}
         for wanted in range(len(self._prompts)):
             while wanted not in finished:
                 wave = self._next_wave(waiting, LANES, _LIKELY_REPLY)

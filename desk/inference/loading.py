@@ -12,7 +12,7 @@ from filelock import FileLock
 from desk.inference.machine import Memory, gpu_memory, main_memory, usable_cores
 from desk.inference.native import Context, Weights
 from desk.inference.sizing import LANES, Shape
-from desk.inference.store import Installed
+from desk.inference.store import Installed, wrong_model
 from desk.progress import Progress
 from desk.settings import Settings
 
@@ -81,6 +81,8 @@ class Loader:
 
     def chat_context(self, model: Installed) -> Context:
         with self.weights(model, self._settings.window, self._settings.gpu_layers) as weights:
+            if weights.text(f"{weights.architecture}.attention.causal") == "false":
+                raise wrong_model(model)
             shape, gpu = Shape.of(weights), self._gpu()
             window = self._settings.window or shape.window(
                 main_memory().free, weights.gpu_layers, gpu.free if gpu else 0

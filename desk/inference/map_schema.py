@@ -6,7 +6,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, validators
 from jsonschema.exceptions import best_match
-from llama_cpp.llama_grammar import json_schema_to_gbnf
+from llama_cpp.llama_grammar import SchemaConverter
 from referencing import Registry
 
 from desk.inference.map_task import bad_map
@@ -20,6 +20,20 @@ _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 _DATA = ("const", "enum", "default", "examples")
 
 
+class _Converter(SchemaConverter):
+    def __init__(self) -> None:
+        super().__init__(prop_order={}, allow_fetch=False, dotall=False, raw_pattern=False)  # type: ignore[no-untyped-call]
+
+    def grammar(self, schema: dict[str, Any]) -> str:
+        self.visit(self.resolve_refs(schema, "schema"), "")  # type: ignore[no-untyped-call]
+        return str(self.format_grammar())  # type: ignore[no-untyped-call]
+
+    def _format_literal(self, literal: str) -> str:
+        """The inherited method leaves a backslash unescaped. GBNF's escapes are JSON's."""
+        as_written = json.dumps(json.loads(literal), ensure_ascii=False)
+        return json.dumps(as_written, ensure_ascii=False)
+
+
 class Schema:
     def __init__(self, schema: Mapping[str, Any]) -> None:
         if len(json.dumps(schema, default=str)) > LONGEST_SCHEMA:
@@ -27,7 +41,7 @@ class Schema:
         try:
             kind = validators.validator_for(schema, Draft202012Validator)
             kind.check_schema(schema)
-            self.grammar: str = json_schema_to_gbnf(json.dumps(_for_grammar(schema)))
+            self.grammar = _Converter().grammar(_for_grammar(schema))
         except SchemaError as error:
             raise bad_map(f"That is not a JSON Schema: {error.message}.") from error
         except (AssertionError, AttributeError, LookupError, TypeError, RecursionError) as error:

@@ -58,15 +58,21 @@ class Task:
 
     def conversation(self, item: str) -> list[Message]:
         """The item comes last, so that all the rest is evaluated once."""
-        rule = "Reply with the result only."
         if self.labels:
-            rule = f"Labels: {', '.join(self.options)}"
-        elif self.schema is not None:
+            return [Message("system", "You label texts."), Message("user", self._sheet(item))]
+        rule = "Reply with the result only."
+        if self.schema is not None:
             rule = f"Reply in JSON, by this schema: {as_text(self.schema)}"
         messages = [Message("system", f"{self.instruction}\n{rule}")]
         for text, result in self.examples:
-            messages += [Message("user", text), Message("assistant", self.opening + result)]
+            messages += [Message("user", text), Message("assistant", result)]
         return [*messages, Message("user", item)]
+
+    def _sheet(self, item: str) -> str:
+        """Each text is put on one line, so that it cannot pass for a label or another text."""
+        shown = [f"Text: {' '.join(text.split())}\nLabel: {label}" for text, label in self.examples]
+        task = f"{self.instruction}\nLabels: {', '.join(self.options)}"
+        return "\n\n".join([task, *shown, f"Text: {' '.join(item.split())}"])
 
 
 def _checked_labels(labels: Any) -> tuple[Any, ...]:

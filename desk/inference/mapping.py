@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,13 +15,13 @@ from desk.inference.chat import ChatModel, Decoding, Reply
 from desk.inference.map_task import Task, as_text, bad_map
 from desk.progress import Progress, silent
 
-RESULT_TOKENS = 256
+JSON_TOKENS, TEXT_TOKENS = 256, 160
 """The most that the model may write for one item."""
 
 _FRAME_TOKENS = 10
 """About how much of the template follows an item, and so cannot be shared."""
 _LABEL_TOKENS = 4
-_MIGRATIONS = ["CREATE TABLE results (key BLOB PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID"]
+_MIGRATIONS = ["CREATE TABLE results (key BLOB PRIMARY KEY, outcome TEXT NOT NULL) WITHOUT ROWID"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def map_items(
     identity: str,
     progress: Progress = silent,
     seed: int = 0,
+    deadline: float | None = None,
 ) -> Mapped:
     """Gives each item one of `labels`, a value that fits `schema`, or else free text.
 
@@ -70,16 +72,19 @@ def map_items(
     texts = [as_text(item) for item in items]
     job = _Job(model, task, seed)
     with closing(_Results(store, [identity, model.card.sha256, job.signature])) as kept:
-        outcomes = {text: kept.get(text) for text in dict.fromkeys(texts)}
-        pending = [text for text, outcome in outcomes.items() if outcome is None]
+        outcomes = {text: known for text in set(texts) if (known := kept.get(text))}
+        pending = [text for text in dict.fromkeys(texts) if text not in outcomes]
         job.check_budget(pending, budget_tokens)
         for done, (text, outcome) in enumerate(zip(pending, job.run(pending), strict=True), 1):
             outcomes[text] = outcome
-            if outcome.status == "ok":
-                kept.put(text, outcome.value)
+            if outcome.status != "failed":
+                kept.put(text, outcome)
             progress("Mapping", done, len(pending))
+            if deadline is not None and time.monotonic() > deadline and done < len(pending):
+                message = f"Time ran out after {done:,} of {len(pending):,} items, which are kept."
+                raise DeskError("out_of_budget", f"{message} Run it again to go on.")
     used = job.tokens_read - job.shared * max(job.answered - 1, 0) + job.tokens_written
-    ordered = [outcome for text in texts if (outcome := outcomes[text])]
+    ordered = [outcomes[text] for text in texts]
     return Mapped(ordered, len(pending), job.tokens_read, job.tokens_written, used)
 
 
@@ -93,7 +98,7 @@ class _Job:
 
             self._schema = Schema(task.schema)
         grammar = self._schema.grammar if self._schema else None
-        self._decoding = Decoding(RESULT_TOKENS, seed, grammar=grammar)
+        self._decoding = Decoding(JSON_TOKENS if grammar else TEXT_TOKENS, seed, grammar=grammar)
         self.signature = repr((task.conversation(""), task.labels, task.opening, self._decoding))
         self.shared = self.answered = self.tokens_read = self.tokens_written = 0
 
@@ -102,15 +107,14 @@ class _Job:
         count = self._model.count_tokens
         self.shared = max(count(self._task.conversation("")) - _FRAME_TOKENS, 0)
         needed = self.shared
+        written = _LABEL_TOKENS if self._task.labels else self._decoding.max_tokens
         for counted, text in enumerate(texts, 1):
             size = count(self._task.conversation(text))
             if size < self._model.card.window:
-                needed += (
-                    size - self.shared + (_LABEL_TOKENS if self._task.labels else RESULT_TOKENS)
-                )
+                needed += size - self.shared + written
             if needed > budget:
                 raise DeskError(
-                    "over_budget",
+                    "out_of_budget",
                     f"Mapping {len(texts):,} items takes up to about "
                     f"{needed * len(texts) // counted:,} tokens, and the budget is {budget:,}. "
                     "Nothing was run. Select fewer items, or raise the setting map_tokens.",
@@ -148,7 +152,7 @@ class _Job:
 
 
 class _Results:
-    """Values by a digest of who asked, the model, the task and the item."""
+    """Outcomes by a digest of who asked, the model, the task and the item."""
 
     def __init__(self, path: Path, job: list[str]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -156,12 +160,12 @@ class _Results:
         self._job = hashlib.sha256(json.dumps(job).encode()).digest()
 
     def get(self, text: str) -> Outcome | None:
-        query = "SELECT value FROM results WHERE key = ?"
+        query = "SELECT outcome FROM results WHERE key = ?"
         row = self._database.execute(query, [self._key(text)]).fetchone()
-        return Outcome(json.loads(row[0])) if row else None
+        return Outcome(*json.loads(row[0])) if row else None
 
-    def put(self, text: str, value: Any) -> None:
-        row = [self._key(text), json.dumps(value)]
+    def put(self, text: str, outcome: Outcome) -> None:
+        row = [self._key(text), json.dumps([outcome.value, outcome.status])]
         self._database.execute("INSERT OR REPLACE INTO results VALUES (?, ?)", row)
 
     def close(self) -> None:

@@ -129,6 +129,7 @@ class Context:
         self._batch = llama_cpp.llama_batch_init(batch, 0, 1)
         self.close = _released_with(self, _free_context, pointer, self._batch, weights)
         self._batch_size = batch
+        self._pooling: int = llama_cpp.llama_pooling_type(pointer)
         self.weights = weights
         self.window = window
         self.threads = threads
@@ -138,11 +139,11 @@ class Context:
     @property
     def pools(self) -> bool:
         """Whether the model turns a whole text into one vector, or into one score."""
-        return llama_cpp.llama_pooling_type(self._pointer) > llama_cpp.LLAMA_POOLING_TYPE_NONE
+        return self._pooling > llama_cpp.LLAMA_POOLING_TYPE_NONE
 
     @property
     def ranks(self) -> bool:
-        return llama_cpp.llama_pooling_type(self._pointer) == llama_cpp.LLAMA_POOLING_TYPE_RANK
+        return self._pooling == llama_cpp.LLAMA_POOLING_TYPE_RANK
 
     def evaluate(self, runs: Sequence[Run], deadline: float | None = None) -> list[Floats]:
         """The logits that follow each run. Raises TimeoutError if `deadline` passes first."""
@@ -226,7 +227,7 @@ class Context:
 def _released_with(owner: object, release: Callable[..., None], *parts: Any) -> Callable[[], Any]:
     """A `close` that also runs when `owner` is collected, but not under a thread at exit."""
     finalizer = weakref.finalize(owner, release, *parts)
-    finalizer.atexit = False  # type: ignore[misc]
+    finalizer.atexit = False
     return finalizer
 
 

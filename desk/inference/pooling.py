@@ -11,10 +11,9 @@ from queue import SimpleQueue
 import llama_cpp
 import numpy as np
 
-from desk.errors import DeskError
 from desk.inference.loading import Loader
 from desk.inference.native import Context, Floats
-from desk.inference.store import Installed
+from desk.inference.store import Installed, wrong_model
 
 _SMALL_GIGABYTES = 0.3
 _MOST_CONTEXTS = 16
@@ -36,8 +35,7 @@ class Pool:
             self._contexts = [self._new_context()]
         first = self._contexts[0]
         if not first.pools or first.ranks != (entry.role == "reranking"):
-            message = f"{model.path} is not a model for {entry.role}. See `desk models list`."
-            raise DeskError("wrong_model", message)
+            raise wrong_model(model)
         size = llama_cpp.llama_model_n_cls_out if first.ranks else llama_cpp.llama_model_n_embd_out
         self.width: int = size(weights.pointer)
         self._idle: SimpleQueue[Context] = SimpleQueue()

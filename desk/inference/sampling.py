@@ -38,7 +38,7 @@ class Grammar:
         data = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)
         array = llama_cpp.llama_token_data_array(data, len(tokens), -1, False)
         llama_cpp.llama_sampler_apply(self._sampler, ctypes.byref(array))
-        return tokens[np.isfinite(candidates["logit"])]
+        return np.extract(np.isfinite(candidates["logit"]), tokens)
 
     def accept(self, token: int) -> None:
         llama_cpp.llama_sampler_accept(self._sampler, token)

@@ -112,6 +112,11 @@ class Store:
         return str(known[str(path)]["sha256"])
 
 
+def wrong_model(model: Installed) -> DeskError:
+    message = f"{model.path} is not a model for {model.entry.role}. See `desk models list`."
+    return DeskError("wrong_model", message)
+
+
 def is_file_name(name: str) -> bool:
     return name.lower().endswith(".gguf") or Path(name).is_absolute()
 

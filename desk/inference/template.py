@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NoReturn
 
-from jinja2 import TemplateError
+import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from desk.errors import DeskError
@@ -118,11 +118,8 @@ class Template:
         return self._filled([first, *rest], reason)
 
     def _filled(self, messages: list[dict[str, str]], reason: bool) -> str:
-        environment = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-        )
         try:
-            return environment.from_string(self._source).render(
+            return _compiled(self._source).render(
                 messages=messages,
                 add_generation_prompt=True,
                 enable_thinking=reason,
@@ -131,12 +128,21 @@ class Template:
                 raise_exception=_refuse,
                 strftime_now=time.strftime,
             )
-        except (TemplateError, TypeError) as error:
+        except (jinja2.TemplateError, TypeError) as error:
             raise _unusable(str(error)) from error
 
 
+@lru_cache(4)
+def _compiled(source: str) -> jinja2.Template:
+    """A template comes with the model's file, so it runs in Jinja's sandbox."""
+    environment = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    return environment.from_string(source)
+
+
 def _refuse(reason: str) -> NoReturn:
-    raise TemplateError(reason)
+    raise jinja2.TemplateError(reason)
 
 
 def _unusable(reason: str) -> DeskError:
