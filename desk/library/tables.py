@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from desk.library import limits
-from desk.library.columns import conversions
+from desk.library.columns import Conversion, conversions
 from desk.library.content import Document, Passage, Table
 from desk.library.languages import language_of
 from desk.library.payloads import decides, payload_keys, to_json
@@ -27,6 +27,7 @@ def from_table(table: Table, partition_fields: Collection[str]) -> Document:
     for members in _partitions(table.rows, deciding):
         rows = [table.rows[index] for index in members]
         typed = conversions(rows, table.numerals)
+        typed |= {name: _exact(typed[name]) for name in deciding if name in typed}
         notes |= {name: conversion.note for name, conversion in typed.items() if conversion.note}
         language = language_of(_words(rows))
         for index, row in zip(members, rows, strict=True):
@@ -62,6 +63,12 @@ def row_text(row: Mapping[str, Any]) -> str:
         for name, cell in row.items()
         if cell is not None and cell != ""
     )
+
+
+def _exact(conversion: Conversion) -> Conversion:
+    """Only what keeps two spellings apart: the tenants 1.1 and 1.10 must not become one number."""
+    values = conversion.values.items()
+    return Conversion({cell: v for cell, v in values if isinstance(v, int) and to_json(v) == cell})
 
 
 def _partitions(rows: Sequence[Mapping[str, Any]], names: list[str]) -> Iterable[Sequence[int]]:
