@@ -27,6 +27,7 @@ class Options:
         starts = {path[:n] for path in self._paths for n in range(1, len(path) + 1)}
         self.forks = sorted(start for start in starts if len(self._under(start)) > 1)
         """Beyond the stem, the paths after which several options remain."""
+        self.reach = max(map(len, self.forks), default=0)
 
     def probabilities(self, logits: dict[Path, Floats]) -> tuple[float, ...]:
         """`logits` follow the stem (the empty path) and each of the forks."""
@@ -79,10 +80,11 @@ class Batch:
         waiting = deque(range(len(self._prompts)))
         # Reading past a fork takes a second lane for each prompt.
         width = LANES // 2 if options.forks else LANES
-        reach = max(map(len, options.forks), default=0)
         while waiting:
-            prompts = [self._prompts[index] for index in self._next_wave(waiting, width, reach)]
-            yield from map(options.probabilities, self._read(prompts, options.forks))
+            prompts = [
+                self._prompts[index] for index in self._next_wave(waiting, width, options.reach)
+            ]
+            yield from map(options.probabilities, self._read(prompts, options))
 
     def _next_wave(self, waiting: deque[int], width: int, extra: int) -> list[int]:
         """Takes as many prompts as fit in the window with `extra` tokens each, and at least one."""
@@ -101,7 +103,7 @@ class Batch:
         shared, before = len(self._prefix), self._context.evaluated
         held = dict.fromkeys(lanes, shared)
         costs = dict.fromkeys(writers, 0)
-        with suppress(TimeoutError), self._forked(len(lanes)):
+        with suppress(TimeoutError), self._forked([each.longest for each in writers.values()]):
             costs = {index: len(writer.tokens) - shared for index, writer in writers.items()}
             costs[lanes[1]] += self._context.evaluated - before
             while lanes:
@@ -126,12 +128,12 @@ class Batch:
                         del lanes[run.sequence]
         return {index: writer.reply(costs[index]) for index, writer in writers.items()}
 
-    def _read(self, prompts: list[list[int]], forks: list[Path]) -> list[dict[Path, Floats]]:
+    def _read(self, prompts: list[list[int]], options: Options) -> list[dict[Path, Floats]]:
         shared, count = len(self._prefix), len(prompts)
-        with self._forked(count):
+        with self._forked([len(tokens) + options.reach for tokens in prompts]):
             runs = [Run(lane, shared, tokens[shared:]) for lane, tokens in enumerate(prompts, 1)]
             found: list[dict[Path, Floats]] = [{(): row} for row in self._context.evaluate(runs)]
-            for fork in forks:
+            for fork in options.forks:
                 runs = [Run(lane, len(p), fork) for lane, p in enumerate(prompts, count + 1)]
                 for run in runs:
                     self._context.cut(run.sequence)
@@ -141,19 +143,16 @@ class Batch:
         return found
 
     @contextmanager
-    def _forked(self, count: int) -> Iterator[None]:
-        """Sequences 1 to `count` hold the shared prefix."""
-        cache = self._cache
+    def _forked(self, lengths: list[int]) -> Iterator[None]:
+        """Starts sequences 1, 2... on the shared prefix, with room to grow to these lengths."""
+        cache, shared = self._cache, len(self._prefix)
         cache.seek(self._prefix, self._preamble, transcript=False, deadline=self._deadline)
         if rest := self._prefix[len(cache.tokens) :]:
             cache.extend(rest, self._deadline)
-        try:
-            for lane in range(1, count + 1):
+        with cache.dropped_on_failure():
+            self._context.reserve(shared + sum(length - shared for length in lengths))
+            for lane in range(1, len(lengths) + 1):
                 self._context.fork(TRUNK, lane)
             yield
-        except BaseException:
-            cache.drop_trunk()  # A graph that was stopped midway may have moved recurrent states.
-            raise
-        finally:
             for lane in range(1, LANES + 1):
                 self._context.cut(lane)

@@ -5,7 +5,8 @@ depends on what came before it, a preamble is always evaluated by itself from an
 what an earlier run left is used only by a conversation that continues all of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -46,17 +47,22 @@ class Cache:
         """What the trunk holds."""
         return self._live.tokens
 
-    def drop_trunk(self) -> None:
-        self._context.clear()
-        self._live = _Held()
+    @contextmanager
+    def dropped_on_failure(self) -> Iterator[None]:
+        """A graph that was stopped midway leaves the context in an unknown state."""
+        try:
+            yield
+        except BaseException:
+            self._clear()
+            raise
 
     def forget(self) -> None:
-        self.drop_trunk()
+        self._clear()
         self._parked = _Held()
 
     def start_run(self) -> None:
         if not self._live.is_transcript:
-            self.drop_trunk()
+            self._clear()
         self._live.from_earlier_run = self._parked.from_earlier_run = True
 
     def seek(
@@ -78,11 +84,9 @@ class Cache:
 
     def extend(self, tokens: Sequence[int], deadline: float | None = None) -> Floats:
         """Evaluates `tokens` after the trunk, and returns the logits that follow."""
-        try:
+        with self.dropped_on_failure():
+            self._context.reserve(len(self.tokens) + len(tokens))
             [logits] = self._context.evaluate([Run(TRUNK, len(self.tokens), tokens)], deadline)
-        except BaseException:
-            self.drop_trunk()
-            raise
         self._live.tokens += tokens
         return logits
 
@@ -92,9 +96,11 @@ class Cache:
         return length if may_cut or length == len(held.tokens) else 0
 
     def _resume(self, held: _Held, length: int) -> bool:
-        self._live = _Held()
-        if held.state is not None and not self._context.restore(TRUNK, held.state):
-            return False
+        if held.state is not None:
+            self._clear()
+            self._context.reserve(len(held.tokens))
+            if not self._context.restore(TRUNK, held.state):
+                return False
         if length < len(held.tokens):
             self._context.cut(TRUNK, length)
         self._live = _Held(held.tokens[:length])
@@ -104,7 +110,11 @@ class Cache:
         state = self._preambles.get(preamble) if preamble else None
         if state is not None and self._resume(_Held(list(preamble), state=state), len(preamble)):
             return
-        self.drop_trunk()
+        self._clear()
         if preamble:
             self.extend(preamble, deadline)
             self._preambles.put(preamble, self._context.save(TRUNK))
+
+    def _clear(self) -> None:
+        self._context.clear()
+        self._live = _Held()

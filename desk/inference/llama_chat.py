@@ -93,7 +93,7 @@ class LlamaChat:
             batch = Batch(self.context, self._cache, starts, _preamble(prompts))
             return map(Weighing, batch.weighings(choices), map(len, starts))
 
-        reach = len(choices.stem) + max(map(len, choices.forks), default=0)
+        reach = len(choices.stem) + choices.reach
         return self._each(conversations, False, reach, weighings)
 
     def close(self) -> None:

@@ -114,7 +114,7 @@ class _Job:
                 needed += size - self.shared + written
             if needed > budget:
                 raise DeskError(
-                    "out_of_budget",
+                    "over_budget",
                     f"Mapping {len(texts):,} items takes up to about "
                     f"{needed * len(texts) // counted:,} tokens, and the budget is {budget:,}. "
                     "Nothing was run. Select fewer items, or raise the setting map_tokens.",

@@ -22,6 +22,7 @@ Floats = NDArray[np.float32]
 State = NDArray[np.uint8]
 Result = TypeVar("Result")
 
+_FIRST_CAPACITY = 2_048
 _ERROR_LEVEL = 4
 _errors: deque[str] = deque(maxlen=8)
 
@@ -106,7 +107,7 @@ class Context:
         pooled: bool = False,
     ) -> None:
         parameters = llama_cpp.llama_context_default_params()
-        parameters.n_ctx, parameters.n_seq_max = window, sequences
+        parameters.n_seq_max = sequences
         parameters.n_batch = parameters.n_ubatch = batch
         parameters.n_outputs_max = 0 if pooled else sequences
         parameters.n_threads = parameters.n_threads_batch = threads
@@ -118,23 +119,44 @@ class Context:
         parameters.abort_callback = _FLAG_IS_SET
         parameters.abort_callback_data = ctypes.addressof(self._stop)
         self._worker = ThreadPoolExecutor(1, "llama.cpp")
+        self._parameters = parameters
+        self._release: Callable[[], Any] = lambda: None
+        self.weights = weights
+        self.window = window
+        self.threads = threads
+        self.evaluated = 0
+        """How many tokens this context has ever evaluated."""
+        # A GPU's memory is claimed at once, so that another process sees what is left.
+        self._open(window if weights.gpu_layers else min(window, _FIRST_CAPACITY))
+
+    def reserve(self, tokens: int) -> None:
+        """Makes room for so many tokens, up to the window. Only sequence 0 is kept.
+
+        Zeroing the cache of a whole window takes seconds, and most runs need a small part of it.
+        """
+        if min(tokens, self.window) > self._capacity:
+            state = self.save(0)
+            self._open(min(max(tokens, 2 * self._capacity), self.window))
+            self.restore(0, state)
+
+    def close(self) -> None:
+        self._release()
+
+    def _open(self, capacity: int) -> None:
+        weights, parameters = self.weights, self._parameters
+        parameters.n_ctx = capacity
         _errors.clear()
         pointer = self._call(llama_cpp.llama_init_from_model, weights.pointer, parameters)
         if not pointer:
             advice = "Set a smaller `window` or fewer `gpu_layers`, or choose a smaller model."
             name = weights.path.name
             raise DeskError("bad_model", f"Cannot run {name} ({_first_error()}). {advice}")
-        self._pointer = pointer
+        self._release()
+        self._pointer, self._capacity = pointer, capacity
         self._memory = llama_cpp.llama_get_memory(pointer)
-        self._batch = llama_cpp.llama_batch_init(batch, 0, 1)
-        self.close = _released_with(self, _free_context, pointer, self._batch, weights)
-        self._batch_size = batch
         self._pooling: int = llama_cpp.llama_pooling_type(pointer)
-        self.weights = weights
-        self.window = window
-        self.threads = threads
-        self.evaluated = 0
-        """How many tokens this context has ever evaluated."""
+        self._batch = llama_cpp.llama_batch_init(parameters.n_batch, 0, 1)
+        self._release = _released_with(self, _free_context, pointer, self._batch, weights)
 
     @property
     def pools(self) -> bool:
@@ -153,7 +175,7 @@ class Context:
             for offset, token in enumerate(run.tokens)
         ]
         # Even batches, because a short last one would miss the fast attention kernel.
-        size = math.ceil(len(rows) / math.ceil(len(rows) / self._batch_size))
+        size = math.ceil(len(rows) / math.ceil(len(rows) / self._parameters.n_batch))
         logits = []
         for start in range(0, len(rows), size):
             batch = rows[start : start + size]

@@ -30,7 +30,12 @@ class Vocabulary:
         """For any other text, where `<|im_end|>` and `</think>` are just characters."""
         tokens = self._tokenize(text)
         # llama.cpp still matches "user-defined" tokens, and Qwen's <think> is one.
-        spelled = {token: self._spelled(token) for token in set(tokens) if self.is_marker(token)}
+        markers = {token: self.text([token]) for token in set(tokens) if self.is_marker(token)}
+        spelled = {
+            token: self.plain(name[:1]) + self.plain(name[1:])
+            for token, name in markers.items()
+            if len(name) > 1 and name in text  # Otherwise it stands for an unknown word.
+        }
         return [part for token in tokens for part in spelled.get(token, (token,))]
 
     def frame(self) -> tuple[list[int], list[int]]:
@@ -61,15 +66,6 @@ class Vocabulary:
         return b"".join(self.piece(token) for token in tokens if token >= 0).decode(
             errors="replace"
         )
-
-    def _spelled(self, marker: int) -> list[int]:
-        if (
-            llama_cpp.llama_vocab_get_attr(self.pointer, marker)
-            & llama_cpp.LLAMA_TOKEN_ATTR_CONTROL
-        ):
-            return [marker]  # Unasked, llama.cpp gives only the one for an unknown word.
-        text = self.text([marker])
-        return self.plain(text[:1]) + self.plain(text[1:])
 
     def _tokenize(self, text: str, *, controls: bool = False, framed: bool = False) -> list[int]:
         data = text.encode(errors="replace")

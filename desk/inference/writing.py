@@ -52,6 +52,8 @@ class Writer:
         self._thought_limit = min(decoding.reasoning_tokens, spare)
         self.tokens = prompt.tokens + ([] if prompt.closing else self._opening)
         self.tokens_read = len(prompt.tokens) + len(self._opening)
+        self.longest = window - room + self._thought_limit + decoding.max_tokens
+        """How many `tokens` there may come to be, if the window allows."""
         self.done = decoding.max_tokens < 1
         self.wrote_marker = False
         """Whether the text holds a control token, which later prompts must spell out."""
