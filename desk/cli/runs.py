@@ -122,7 +122,7 @@ def _show_run(
 
     show(wording.headline(run), bold=True)
     facts = [f"{run.kind} {run.id}", wording.moment(run.started), f"as {wording.caller(run)}"]
-    facts += filter(None, [run.model and run.model["name"], run.strategy, wording.status(run)])
+    facts += filter(None, [(run.model or {}).get("name"), run.strategy, wording.status(run)])
     show(", ".join(facts), dim=True)
     for number, step in enumerate(steps, 1):
         show(f"\n{number}. {wording.step_title(step)} ({wording.step_cost(step)})", fg="cyan")

@@ -9,6 +9,7 @@ import argparse
 import hashlib
 import json
 import re
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -96,8 +97,10 @@ class Haystack:
                 copy.execute("PRAGMA journal_mode = WAL")
 
 
-def _desk(home: Path, *arguments) -> None:
-    subprocess.run([DESK, "--home", home, *arguments], stdout=sys.__stderr__, check=True)
+def _desk(home: Path, *arguments, stdout=sys.__stderr__) -> None:
+    command = [DESK, "--home", home, *arguments]
+    if status := subprocess.run(command, stdout=stdout, check=False).returncode:
+        sys.exit(status)
 
 
 def _sources(home: Path) -> set[str]:
@@ -123,10 +126,10 @@ def main() -> None:
             print(home, questions)
             continue
         print(f"\n{needle_file.name}, {tier}, in {home}\n", file=sys.stderr)
-        command = [DESK, "--home", home, "eval", questions, *for_eval]
-        if status := subprocess.run(command, check=False).returncode:
-            sys.exit(status)
+        _desk(home, "eval", questions, *for_eval, stdout=None)
 
 
 if __name__ == "__main__":
+    # Ctrl-C is for desk, which says how far it got; its exit status then ends this script.
+    signal.signal(signal.SIGINT, lambda *_: None)
     main()
