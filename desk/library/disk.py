@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -71,6 +72,9 @@ def is_unmounted(folder: Path, inode: str) -> bool:
 
 def is_out_of_reach(path: str, device: str) -> bool:
     """Whether a file that was not found lies behind a closed folder or a bare mount point."""
+    # In a locale that cannot spell its name, it was never looked for.
+    if not path.isascii() and sys.getfilesystemencoding() != "utf-8":
+        return True
     for folder in Path(path).parents:
         try:
             is_empty = not any(folder.iterdir())
