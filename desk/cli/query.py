@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from desk.retrieval.result import QueryResult, Row
 
 _EXCERPT_CHARACTERS = 300
+_LONGEST_CHARACTER_BYTES = 4
 
 
 @click.command("query")
@@ -32,13 +33,19 @@ def query_command(qql: str, as_json: bool, **access: Any) -> None:
 
     Example: desk query "QUERY 'auth timeout' FROM docs LIMIT 5"
     """
-    if qql == "-":
-        qql = sys.stdin.buffer.read().decode("utf-8-sig", errors="surrogateescape")
-    result = open_desk().query(qql, **access)
+    result = open_desk().query(_standard_input() if qql == "-" else qql, **access)
     if as_json:
         show_json(result.as_json())
     else:
         _show_result(result)
+
+
+def _standard_input() -> str:
+    """Stops reading past the longest query, which is then refused."""
+    from desk.qql.limits import MAX_CHARACTERS
+
+    data = sys.stdin.buffer.read(_LONGEST_CHARACTER_BYTES * (MAX_CHARACTERS + 2))
+    return data.decode("utf-8-sig", errors="surrogateescape")
 
 
 def _show_result(result: "QueryResult") -> None:
@@ -56,10 +63,16 @@ def _show_result(result: "QueryResult") -> None:
 
 def _show_row(row: "Row") -> None:
     fields = dict(row.payload)
-    if "source" not in fields:
-        show("  ".join(_labelled(row, fields)))
-        return
     score = "" if row.score is None else f"{row.score:.4g}  "
+    if "source" in fields:
+        _show_record(row, score, fields)
+    elif fields.keys() >= {"plan", "text"}:
+        show(fields["text"])
+    else:
+        show(score + "  ".join(_labelled(row, fields)))
+
+
+def _show_record(row: "Row", score: str, fields: dict[str, Any]) -> None:
     where = [short_path(str(fields.pop("source"))), fields.pop("place", "")]
     show(score + ", ".join(filter(None, where)), bold=True)
     if text := " ".join(str(fields.pop("text", "")).split()):
@@ -69,6 +82,8 @@ def _show_row(row: "Row") -> None:
 
 def _labelled(row: "Row", fields: dict[str, Any]) -> list[str]:
     own = {key: value for key, value in row.as_json().items() if key not in ("payload", "score")}
+    if row.id in (fields.get("name"), fields.get("value")):
+        del own["id"]
     return [
         f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in (own | fields).items()
     ]

@@ -13,8 +13,8 @@ from sqlite_utils import Database
 
 from desk.errors import DeskError
 from desk.gateway.policy import Claims, Refusal
+from desk.qql.limits import MAX_CHARACTERS
 
-MAX_LOGGED_CHARACTERS = 100_000
 _JWT = re.compile(r"(?<![\w-])eyJ[\w-]*+\.[\w-]++\.[\w-]*+")
 
 
@@ -116,8 +116,8 @@ def _loggable(value: object) -> str | None:
     if value is None:
         return None
     text = str(value)
-    if len(text) > MAX_LOGGED_CHARACTERS:
-        text = f"{text[:MAX_LOGGED_CHARACTERS]}... [{len(text):,} characters in all]"
+    if len(text) > MAX_CHARACTERS:
+        text = f"{text[:MAX_CHARACTERS]}... [{len(text):,} characters in all]"
     if "eyJ" in text:
         text = _JWT.sub("[token]", text)
     return text.encode(errors="backslashreplace").decode()

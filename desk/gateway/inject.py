@@ -48,9 +48,9 @@ def spelled(condition: Condition) -> str:
 
 
 def _filter(condition: Condition) -> ast.Filter:
-    values = tuple(reading for value in condition.values for reading in _readings(value))
     if condition.denies:
-        return ast.Excludes(condition.field, values)
+        return ast.Excludes(condition.field, condition.values)
+    values = tuple(reading for value in condition.values for reading in _readings(value))
     if len(values) == 1:
         return ast.Compare(condition.field, "=", values[0])
     return ast.In(condition.field, values)
@@ -59,11 +59,7 @@ def _filter(condition: Condition) -> ast.Filter:
 def _readings(text: str) -> tuple[ast.Scalar, ...]:
     """A claim is text, but a table's column of 42s or of trues is typed."""
     with suppress(ValueError, RecursionError):
-        value = json.loads(text.lower())
-        if (
-            isinstance(value, int | float)
-            and abs(value) < 2**63
-            and json.dumps(value) == text.lower()
-        ):
+        value = json.loads(text)
+        if isinstance(value, int) and abs(value) < 2**63 and json.dumps(value) == text:
             return text, value
     return (text,)

@@ -135,6 +135,8 @@ def _text(node: yaml.Node) -> str:
     # An unquoted != is a YAML tag on an empty value.
     if not isinstance(node, yaml.ScalarNode) or node.tag.endswith(":null") or not node.value:
         raise _wrong(node, 'expected one value (put a sign such as "!=" in quotes)')
+    if not node.value.isprintable():
+        raise _wrong(node, f"{node.value!r} holds a line break or an invisible character")
     return str(node.value)
 
 

@@ -9,21 +9,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from desk.errors import DeskError
 from desk.gateway.columns import Column, describe
+from desk.gateway.folding import Folded
 from desk.library.payloads import table_row
 from desk.library.schema import SEPARATORS
 from desk.qql import ast
 from desk.retrieval import Retriever, Row
 from desk.retrieval.store import LISTED, Store, listed
 
-if TYPE_CHECKING:
-    from desk.gateway.folding import Folded
-
 _NAMES_IN_A_HINT = 5
 _MAX_KEPT_CHARACTERS = 100_000_000
+_HIDDEN = (0, 0, "")
 _CONTENT = "id, fields, iif(namespace IS NULL, '', text)"  # A file's ids stand for its texts.
 
 
@@ -60,6 +59,7 @@ class View:
         self._retriever = retriever
         self._permitted = permitted
         self._visible = visible
+        self._selections: dict[str, frozenset[int]] = {}
         self._numbers: dict[int, list[int]] = {}
         self._starts: dict[int, list[int]] = {}
         self._folded: dict[str, Folded] = {}
@@ -85,9 +85,7 @@ class View:
         texts = self._read("text", stored)
         return SEPARATORS[stored.source.kind].join([text for (text,) in texts])
 
-    def folded(self, name: str) -> "Folded":
-        from desk.gateway.folding import Folded
-
+    def folded(self, name: str) -> Folded:
         if name in self._folded:
             return self._folded[name]
         folded = Folded(self.document(name))
@@ -178,7 +176,9 @@ class View:
         for collection in self.collections:
             shown = None if self._visible is None else self._visible_sizes(collection)
             for number, name, kind, *sizes in self._sql(query, (collection,)).fetchall():
-                records, characters, language = sizes if shown is None else shown[number]
+                records, characters, language = (
+                    sizes if shown is None else shown.get(number, _HIDDEN)
+                )
                 if records > (found[name].source.records if name in found else 0):
                     characters += len(SEPARATORS[kind]) * (records - 1)
                     source = Source(name, collection, kind, records, characters, language)
@@ -195,16 +195,15 @@ class View:
         for source, language, count, length in self._sql(query, (numbers,)):
             languages[source][language] = count
             characters[source] += length
-        return defaultdict(
-            lambda: (0, 0, ""),
-            {
-                source: (counts.total(), characters[source], counts.most_common(1)[0][0])
-                for source, counts in languages.items()
-            },
-        )
+        return {
+            source: (counts.total(), characters[source], counts.most_common(1)[0][0])
+            for source, counts in languages.items()
+        }
 
     def _selected(self, collection: str) -> frozenset[int]:
-        return self._retriever.select(collection, self._visible)
+        if collection not in self._selections:
+            self._selections[collection] = self._retriever.select(collection, self._visible)
+        return self._selections[collection]
 
     def _record_numbers(self, source: int, collection: str) -> list[int]:
         """The source's visible records, in document order."""

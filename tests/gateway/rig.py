@@ -61,7 +61,7 @@ class Rig:
             path.write_text(text)
         self.library.add([path], collection, fields)
         if embed:
-            self.library.embed(self.models)
+            self.library.embed(self.models, self.library.records_under([path], collection))
 
     def access(self, **claims):
         return self.gateway.open(self.gateway.issue_token(claims))

@@ -108,3 +108,8 @@ def test_matches_point_into_context(tmp_path):
 def test_a_search_that_runs_too_long_is_an_error_not_a_part(reader, monkeypatch):
     monkeypatch.setattr("desk.gateway.grep.MAX_SECONDS", -1)
     assert error_of(reader.grep, "login").code == "grep_too_slow"
+
+
+def test_lines_end_alike_in_a_file_saved_on_windows(rig, tmp_path):
+    rig.add(tmp_path / "windows.txt", "first line\r\nsecond line\r\n")
+    assert rig.owner().grep("line$").total == 2

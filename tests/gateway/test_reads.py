@@ -31,6 +31,15 @@ def test_a_claim_of_digits_matches_a_column_of_numbers(rig):
     assert access.query("COUNT FROM docs").count == 1
 
 
+def test_tenants_that_are_equal_as_numbers_stay_apart(rig, tmp_path):
+    tenants = ["1.1", "1.10", "7", "7.0", "NA"]
+    rows = "".join(f"{tenant},public,of {tenant}\n" for tenant in tenants)
+    rig.add(tmp_path / "centres.csv", f"tenant_id,level,text\n{rows}")
+    for tenant in tenants:
+        rows = rig.access(role="reader", org=tenant, denied="secret").table("centres.csv")
+        assert [row["text"] for row in rows] == [f"of {tenant}"]
+
+
 def test_a_claim_stays_text(rig):
     access = rig.access(role="reader", org="x' OR tenant_id = 'acme", denied="secret")
     assert access.query("COUNT FROM docs").count == 0

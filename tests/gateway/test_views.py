@@ -66,3 +66,12 @@ def test_views_follow_the_library(rig, reader, tmp_path):
     rig.add(tickets, tickets.read_text() + "acme,public,1,new\n")
     assert reader.fingerprint() != before
     assert reader.grep("new").total == 1
+
+
+def test_adding_hidden_files_does_not_change_what_is_embedded(rig, writer, tmp_path):
+    rig.add(tmp_path / "ours.txt", "The same words.", "notes", embed=False, tenant_id="acme")
+    rig.add(tmp_path / "theirs.txt", "The same words.", "notes", tenant_id="globex")
+    other = rig.access(role="writer", org="globex")
+    other.query("UPSERT INTO notes VALUES {id: 1, text: 'The same words.'}")
+    embedded = "COUNT FROM notes WHERE HAS_VECTOR dense"
+    assert (writer.query(embedded).count, other.query(embedded).count) == (0, 2)

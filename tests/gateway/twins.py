@@ -59,12 +59,9 @@ def compare(seed, count):
 
 def _fill(rig, world, files, with_hidden):
     shutil.rmtree(files, ignore_errors=True)
-    for embedded in (True, False):
-        for file in world.files:
-            if file.embedded == embedded and (text := file.text(with_hidden)):
-                rig.add(files / file.name, text, file.collection, False, **file.given_fields)
-        if embedded:
-            rig.library.embed(rig.models)
+    for file in world.files:
+        if text := file.text(with_hidden):
+            rig.add(files / file.name, text, file.collection, file.embedded, **file.given_fields)
     for visible, collection, id, fields in world.written:
         if visible or with_hidden:
             rig.owner().query(to_qql(ast.Upsert(collection, (ast.Record(id, fields),))))

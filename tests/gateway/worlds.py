@@ -14,7 +14,7 @@ SECRET = ["zebra", "merger"]
 """Words that only hidden records hold."""
 COLLECTIONS = ["docs", "notes", "vault"]
 POLICY_VALUES = {
-    "tenant": ["acme", "acme", "globex", "Acme", "42", None],
+    "tenant": ["acme", "acme", "globex", "Acme", "42", "42.0", None],
     "team": ["red", "blue", "all", ["red", "blue"], None],
     "level": ["public", "public", "secret", "SECRET", ["public", "Secret"], "3", "", None],
 }
