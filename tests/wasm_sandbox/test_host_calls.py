@@ -161,3 +161,10 @@ def test_any_other_exception_passes_out_and_code_cannot_catch_it(sandbox, host, 
 def test_the_host_is_called_on_the_callers_thread(value_of, host):
     host.results["search"] = lambda **_: threading.get_ident()
     assert value_of("search('a')") == threading.get_ident()
+
+
+def test_a_sheet_is_found_by_its_own_name_or_its_workbooks(sandbox, host):
+    sheets = ["/one.xlsx#Only", "/two.xlsx#Costs", "/two.xlsx#Sales"]
+    host.results["sources"] = [{"source": sheet, "kind": "table"} for sheet in sheets]
+    assert sandbox.run("tables['one.xlsx'], tables['costs']").sources == sheets[:2]
+    assert "fits several tables" in sandbox.run("tables['two.xlsx']").error

@@ -7,6 +7,13 @@ from typing import Any
 from .link import Link, Reply
 
 _NAMES_SHOWN = 20
+# One sheet of a workbook is the source "book.xlsx#Sheet".
+_LOOSER_NAMES: list[Callable[[str], str]] = [
+    lambda path: path,
+    lambda path: path.rpartition("#")[0],  # The workbook alone.
+    lambda path: path.rpartition(".")[0],  # Without the extension.
+    lambda path: path.replace("#", "/"),  # The sheet alone.
+]
 
 
 class Library:
@@ -83,15 +90,16 @@ class BySource(Mapping[str, Any]):
         return matches[0]
 
     def _matches(self, key: object) -> list[str]:
-        """The paths that end in `key`; failing that in any letter case, then without extension."""
-        ending = "/" + str(key).removeprefix("./").lstrip("/")
-        spellings: list[Callable[[str], bool]] = [
-            lambda path: path.endswith(ending),
-            lambda path: path.casefold().endswith(ending.casefold()),
-            lambda path: path.rpartition(".")[0].casefold().endswith(ending.casefold()),
-        ]
-        for fits in spellings if isinstance(key, str) else []:
-            if found := [source for source in self if fits("/" + source.replace("\\", "/"))]:
+        """The sources that end in `key`, in the strictest spelling in which any does."""
+        if not isinstance(key, str):
+            return []
+        ending = "/" + key.removeprefix("./").lstrip("/")
+        paths = {source: "/" + source.replace("\\", "/") for source in self}
+        if exact := [source for source, path in paths.items() if path.endswith(ending)]:
+            return exact
+        for shorten in _LOOSER_NAMES:
+            loose = {source: shorten(path).casefold() for source, path in paths.items()}
+            if found := [source for source in loose if loose[source].endswith(ending.casefold())]:
                 return found
         return []
 
