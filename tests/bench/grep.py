@@ -53,12 +53,12 @@ def _compare(access, context):
 
 
 def _through_the_command(home, block):
-    header("`desk exec` of all the patterns, whole process", "Seconds", "Peak MB")
+    header("`desk exec` of all the patterns, whole process", "Seconds")
     searches = {"grep": "grep(p).total", "re on context": "len(re.findall(p, context, re.I))"}
     for name, search in searches.items():
         block.write_text(f"import re\nprint([{search} for p in {PATTERNS!r}])")
-        seconds, megabytes = min(process_cost([DESK, "exec", block, "--home", home]) for _ in "12")
-        row(name, f"{seconds:.2f}", round(megabytes))
+        seconds, _ = min(process_cost([DESK, "exec", block, "--home", home]) for _ in range(2))
+        row(name, f"{seconds:.2f}")
 
 
 def _ms(seconds):
