@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from desk.errors import DeskError
-from desk.gpu import output_of
-from desk.gpu import find_gpu
+from desk.gpu import find_gpu, output_of
 
 FORMAT = 1
 
