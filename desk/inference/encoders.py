@@ -36,9 +36,8 @@ class _Encoder:
             return self._loaded
 
     def close(self) -> None:
+        """The weights are freed as soon as no other thread is using them."""
         with self._loading:
-            if self._loaded is not None:
-                self._loaded.close()
             self._loaded = None
 
 

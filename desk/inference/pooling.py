@@ -61,11 +61,6 @@ class Pool:
             rows = list(workers.map(evaluate, texts))
         return np.array(rows, np.float32).reshape(len(texts), self.width)
 
-    def close(self) -> None:
-        for context in self._contexts:
-            context.close()
-        self.weights.close()
-
     def _new_context(self) -> Context:
         size = self.max_tokens
         return Context(self.weights, window=size, batch=size, threads=self._threads, pooled=True)
