@@ -139,7 +139,7 @@ def _show_run(
         }
         for label, text in (parts | wording.step_results(step)).items():
             _show_part(label, text)
-    _show_queries(queries)
+    _show_queries([] if run.purged else queries)
     show()
     if run.purged:
         show("What this run read and wrote was erased by `desk rm --purge`.")

@@ -20,6 +20,31 @@ _JSON_COLUMNS = {
     "calls": {"arguments", "result"},
 }
 
+# Rows that do not name their source (FACET, WITH PAYLOAD, LOOKUP) may be from any that was visible.
+_MAY_QUOTE = """
+    WITH RECURSIVE wanted AS (SELECT value FROM json_each(?)),
+    readers AS (
+        SELECT run FROM sources_read WHERE source IN wanted
+        UNION
+        SELECT runs.id FROM calls JOIN steps ON steps.id = step JOIN runs ON runs.id = run
+        WHERE name = 'qql' AND EXISTS (
+            SELECT 1 FROM json_each(result, '$.rows')
+            WHERE json_extract(value, '$.payload.source') IS NULL
+            OR json_extract(value, '$.payload.lookup.source') IN wanted
+        ) AND EXISTS (
+            SELECT 1 FROM texts, json_each(content)
+            WHERE texts.digest = fingerprint AND key IN wanted
+        )
+    ),
+    holders (id) AS (
+        SELECT id FROM runs
+        WHERE id IN readers OR chat IN (SELECT chat FROM runs WHERE id IN readers)
+        UNION
+        SELECT runs.id FROM holders JOIN runs
+        ON kind = 'replay' AND question = 'replay ' || holders.id
+    )
+    SELECT id FROM runs WHERE id IN holders AND NOT purged ORDER BY rowid"""
+
 
 def digest_of(value: Any) -> str:
     """The SHA-256 of a text, or of anything else as JSON."""
@@ -89,15 +114,8 @@ class Journal:
         return list(steps.values())
 
     def runs_that_read(self, sources: Sequence[str]) -> list[str]:
-        """Runs that may hold text of these sources: those that read them, and their chats."""
-        query = """
-            WITH readers AS (
-                SELECT run FROM sources_read WHERE source IN (SELECT value FROM json_each(?))
-            )
-            SELECT id FROM runs WHERE NOT purged
-            AND (id IN readers OR chat IN (SELECT chat FROM runs WHERE id IN readers))
-            ORDER BY rowid"""
-        return [row[0] for row in self.db.conn.execute(query, (json.dumps(list(sources)),))]
+        """Runs that may hold text of these sources: their readers, and their chats and replays."""
+        return [run for (run,) in self.db.conn.execute(_MAY_QUOTE, (json.dumps(list(sources)),))]
 
     def purge(self, runs: Sequence[str]) -> None:
         """Erases all that these runs read and wrote. Their questions and costs stay."""

@@ -2,6 +2,8 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from desk import Desk
 from desk.journal.history import find_runs
 from desk.testing import ScriptedModel
@@ -55,6 +57,26 @@ def test_a_purged_run_shows_nothing_that_it_read(asked, tmp_path):
     for text in (invoke("log", asked).stdout, (tmp_path / "page.html").read_text()):
         assert "was erased" in text
         assert "Orinoco" not in text
+
+
+@pytest.mark.parametrize(
+    "qql", ["SCROLL FROM docs WITH PAYLOAD INCLUDE (text)", "FACET text FROM docs"]
+)
+def test_purge_finds_text_that_was_read_without_its_source(token, tmp_path, qql):
+    with Desk() as desk:
+        by_acme = desk.exec(f"qql({qql!r})", as_owner=True, within=tmp_path / "acme.txt").run
+        desk.exec(f"qql({qql!r})", as_owner=True, within=tmp_path / "rival.txt")
+        assert desk.rm(tmp_path / "acme.txt", purge=True).quoted_by == [by_acme]
+        assert b"Orinoco" not in desk.home.journal.read_bytes()
+
+
+def test_purge_finds_text_that_a_replay_quoted_as_a_difference(token, tmp_path):
+    with Desk() as desk:
+        run = desk.exec("print(context)", as_owner=True).run
+        desk.rm(tmp_path / "acme.txt")
+        assert "Orinoco" in desk.replay(run).difference
+        desk.rm(tmp_path / "acme.txt", purge=True)
+        assert b"Orinoco" not in desk.home.journal.read_bytes()
 
 
 def test_replay_exits_with_1_and_names_the_file_that_changed(asked, tmp_path):
