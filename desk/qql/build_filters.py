@@ -58,7 +58,7 @@ class FilterBuilder(ValueBuilder):
 
     def id_compared(self, op: str, id: ast.PointId) -> ast.Filter:
         if op not in ("=", "!="):
-            raise Invalid('expected =, != or IN after id; a column of that name is written "id"')
+            raise Invalid("expected =, != or IN after id; a table's column of that name is row_id")
         return _negated_if(op == "!=", ast.HasId((id,)))
 
     def id_among(self, negative: str | None, ids: tuple[ast.PointId, ...]) -> ast.Filter:

@@ -40,7 +40,7 @@ _EXAMPLES = {
     " TARGET = DATETIME('2026-01-31'), SCALE = 86400))",
     "GEO_DISTANCE": f"{_SEARCH} BOOST (score / (1 + GEO_DISTANCE(48.9, 2.3, location)))",
     "WHERE": "COUNT FROM docs WHERE level = 'error' AND (year > 2020 OR \"unit price\" IS NULL)",
-    "ID": "SCROLL FROM docs WHERE id IN (1, 'a7') OR \"id\" > 100 LIMIT 10",
+    "ID": "SCROLL FROM docs WHERE id IN (1, 'a7') OR row_id > 100 LIMIT 10",
     "IN ANY": "COUNT FROM docs WHERE level IN ('warning', 'error')",
     "BETWEEN": "COUNT FROM docs WHERE year BETWEEN 2020 AND 2024",
     "MATCH": "COUNT FROM docs WHERE text MATCH PHRASE 'disk full'",

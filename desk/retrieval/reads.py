@@ -23,7 +23,7 @@ _MOST = 2**31  # More than any library holds, and small enough for every engine'
 def read(execution: Execution, statement: Read) -> QueryResult:
     result = _result(execution, statement)
     if not (result.rows or result.count):
-        for hint in hints(execution.candidates(statement.collection), statement.filter):
+        for hint in hints(execution.candidates(statement.collection), statement):
             execution.note(hint)
     return replace(result, notes=execution.notes)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from desk.library import Library
+from desk.library.payloads import column_name
 from desk.library.writes import Written
 from desk.qql import ast
 from desk.retrieval.execution import Execution
@@ -79,7 +80,8 @@ def _set_vector(
     values, written = _values(execution, statement.vector), []
     _refuse_file_records(execution, library, records)
     for record in list(execution.snapshot.store.each(records)):
-        payload = projected(record.payload, ast.PayloadFields(("source", "place"), exclude=True))
+        stored = projected(record.payload, ast.PayloadFields(("source", "place"), exclude=True))
+        payload = {column_name(key): value for key, value in stored.items()}
         point, namespace = Written(record.id, payload, values), record.namespace or ""
         written += library.writes.upsert(
             statement.collection, [point], namespace, _identity(execution)

@@ -116,7 +116,7 @@ def test_a_filter_is_only_a_filter(text):
         ("QUERY 'x FROM d", "Line 1, column 7: expected a closing '", "it''s"),
         (r"QUERY 'C:\data' FROM d", "Line 1, column 7: expected one of the escapes", r"C:\\logs"),
         ("COUNT FROM d WHERE a LIKE 'x'", "Line 1, column 22: expected BETWEEN, ", "WHERE"),
-        ("COUNT FROM d WHERE id > 3", "Line 1, column 20: expected =, != or IN", '"id" >'),
+        ("COUNT FROM d WHERE id > 3", "Line 1, column 20: expected =, != or IN", "row_id >"),
         ("COUNT FROM d WHERE a = 1e999", "Line 1, column 24: expected a number that fits", ""),
         ("QUERY FUSION RRF FROM d", "Line 1, column 1: expected a PREFETCH", "PREFETCH (a, b)"),
         ("QUERY 'x' FROM d BOOST (cos(1))", "Line 1, column 25: expected ABS, SQRT", "BOOST"),

@@ -144,6 +144,34 @@ def test_an_empty_result_points_at_a_slip_but_not_at_hidden_records(zoo, where, 
     assert note in result.notes[0] if note else result.notes == []
 
 
+@pytest.mark.parametrize(
+    ("statement", "note"),
+    [
+        ("COUNT FROM docs WHERE id = 7", "is the field row_id"),
+        ("COUNT FROM docs WHERE score > 1", "is the field row_score"),
+        ("COUNT FROM docs WHERE source = 'a.csv'", "/files/a.csv'?"),
+        ("COUNT FROM docs WHERE day = '2024-01-15'", "day BETWEEN '2024-01-15' AND"),
+        ("FACET cty FROM docs", "Did you mean 'city'?"),
+        ("QUERY ORDER BY cty FROM docs", "Did you mean 'city'?"),
+        ("QUERY 'Oslo' FROM docs USING sparse GROUP BY cty", "Did you mean 'city'?"),
+    ],
+)
+def test_a_slip_about_a_table_is_never_a_silent_zero(rig, statement, note):
+    rig.add("a.csv", "id,score,city,day\n7,3,Oslo,2024-01-15 09:30\n")
+    (given,) = rig.run(statement).notes
+    assert note in given
+    if " = " in statement and "Did you mean" in given:
+        meant = given.partition("Did you mean ")[2].removesuffix("?")
+        assert rig.run(f"COUNT FROM docs WHERE {meant}").count == 1
+
+
+def test_setting_a_vector_leaves_the_payload_as_it_was(rig):
+    rig.run("UPSERT INTO docs VALUES {id: 1, text: 'yak', score: 5, source: 'web'}")
+    before = rig.run("SCROLL FROM docs").rows
+    rig.run(f"UPDATE docs SET VECTOR = {rig.models.given.vector('ox').tolist()} WHERE id = 1")
+    assert rig.run("SCROLL FROM docs").rows == before
+
+
 def test_groups_are_filled_from_deep_in_the_ranking(rig):
     rig.put(
         {n: {"text": "fox " + "x " * (n // 100), "den": n // 150} for n in range(310)}, embed=False
