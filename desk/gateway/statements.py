@@ -11,11 +11,12 @@ from desk.gateway.collection_checks import check_permitted, notes_on_absent
 from desk.gateway.permissions import collections_of, is_read, operation_of
 from desk.gateway.views import Views
 from desk.qql import ast, parse, to_qql
+from desk.retrieval.refusals import check_supported
 from desk.retrieval.result import QueryResult, Row
 
 
 def run_statements(request: Request, caller: Caller, views: Views, now: datetime) -> QueryResult:
-    """Runs none of the request's statements unless all are permitted, and notes it for audit."""
+    """Runs none of the request's statements unless all are permitted and supported."""
     statements = parse(request.query)
     request.operation = ",".join(dict.fromkeys(map(operation_of, statements)))
     collections = [name for statement in statements for name in collections_of(statement)]
@@ -30,6 +31,8 @@ def run_statements(request: Request, caller: Caller, views: Views, now: datetime
     max_limit = caller.grant.max_limit
     capped = cap(last, max_limit)
     request.rewritten = "; ".join(map(to_qql, [*writes, capped]))
+    for statement in confined if writes else ():
+        check_supported(statement)
     for write in writes:
         _execute(write, caller, views)
     result = _execute(capped, caller, views)

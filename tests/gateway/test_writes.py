@@ -1,5 +1,6 @@
 import pytest
 
+from desk import DeskError
 from tests.gateway.rig import Rig, error_of, texts
 
 
@@ -89,3 +90,10 @@ def test_a_script_of_writes_may_end_in_a_read(rig):
     )
     assert rig.owner().query(script).count == 1
     assert rig.last_audit_row()["operation"] == "CREATE,UPSERT,COUNT"
+
+
+def test_a_script_with_an_unsupported_statement_writes_nothing(rig):
+    script = "UPSERT INTO notes VALUES {id: 1, text: 'x'}; CREATE INDEX ON COLLECTION notes FOR a"
+    with pytest.raises(DeskError, match="CREATE INDEX is not supported"):
+        rig.owner().query(script)
+    assert "notes" not in rig.owner().collections()
