@@ -68,6 +68,8 @@ class Desk:
         password: "Password" = None,
     ) -> "Report":
         """Reads files and folders in."""
+        # They are gone through twice, and may come from `Path.glob`.
+        paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         self.gateway.follow_policy()
         report = self.library.add(paths, collection, fields, password)
         return self._embedded(report, embed, self.library.records_under(paths, collection))
@@ -101,7 +103,8 @@ class Desk:
         self, text: str, *, read_only: bool = False, **caller: Unpack[Caller]
     ) -> "QueryResult":
         """Runs QQL."""
-        return self.gateway.open(request=text, read_only=read_only, **caller).query(text)
+        access = self._gate(caller)(request=text, read_only=read_only, **_narrowing(caller))
+        return access.query(text)
 
     def ask(
         self,
@@ -218,14 +221,16 @@ class Desk:
             self.progress("Search is by keyword until `desk models pull` and `desk sync`.", 0, 0)
         return report
 
+    def _gate(self, caller: Caller) -> "Gate":
+        token, as_owner = caller.get("token"), caller.get("as_owner", False)
+        return partial(self.gateway.open, token, as_owner=as_owner)
+
     @contextmanager
     def _working(
         self, caller: Caller, watch: "Watcher | None" = None, **settings: Any
     ) -> Iterator["Analyst"]:
-        gate = partial(
-            self.gateway.open, caller.get("token"), as_owner=caller.get("as_owner", False)
-        )
-        analyst = self._analyst(gate, self.settings.overridden(**settings), self.models)
+        chosen = self.settings.overridden(**settings)
+        analyst = self._analyst(self._gate(caller), chosen, self.models)
         analyst.narrowing, analyst.watch = _narrowing(caller), watch
         with closing(analyst.workspace):
             yield analyst

@@ -1,7 +1,7 @@
 """The library of one home. What only a change needs is imported by the method that makes it."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from desk.inference import Embedder
     from desk.library.intake import Password
 
-Paths = Collection[str | os.PathLike[str]] | str | os.PathLike[str]
+Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 _CACHE_KILOBYTES = 128 * 1024
 

@@ -1,10 +1,13 @@
 import json
 import subprocess
 
+import pytest
 from click.testing import CliRunner
 
 from desk.api import Desk
 from desk.cli import cli
+from desk.testing import ScriptedModel
+from tests.library.samples import pdf
 from tests.support import DESK
 
 SEARCH = "QUERY 'lighthouse' FROM docs USING sparse LIMIT 3"
@@ -30,14 +33,42 @@ def test_add_ls_and_rm(folder):
     assert error["code"] == "not_in_library"
 
 
-def test_a_file_deleted_on_disk_is_gone_from_search_after_sync(folder):
+def test_a_file_deleted_on_disk_is_gone_from_everything_after_sync(folder):
     (folder / "a.txt").write_text("The lighthouse is red.")
     (folder / "b.txt").write_text("The pier is long.")
-    desk("add", folder, "--no-embed")
-    assert json.loads(desk("query", SEARCH, "--json"))["rows"]
-    (folder / "a.txt").unlink()
-    assert "1 removed" in desk("sync", "--no-embed")
-    assert json.loads(desk("query", SEARCH, "--json"))["rows"] == []
+    with Desk(model=ScriptedModel(["FINAL(red)"])) as asking:
+
+        def shows_it():
+            found = [asking.query(SEARCH), asking.query(SEARCH.replace("sparse", "dense"))]
+            shown = [*map(str, found), asking.exec("context").blocks[0].output]
+            answer = asking.ask("What colour is the lighthouse?")
+            return [*("lighthouse" in text for text in shown), answer.answer == "red"]
+
+        desk("add", folder)
+        assert all(shows_it())
+        (folder / "a.txt").unlink()
+        assert "1 removed" in desk("sync")
+        assert not any(shows_it())
+
+
+def test_a_fact_on_page_3_is_cited_there(folder):
+    (folder / "a.pdf").write_bytes(pdf("One.", "Two.", "The lighthouse keeper is Wexcombe."))
+    with Desk(model=ScriptedModel(["FINAL(Wexcombe)"])) as asking:
+        asking.add(folder, embed=False)
+        (citation,) = asking.ask("Who is the lighthouse keeper?").citations
+    assert (citation.source, citation.place) == (str(folder / "a.pdf"), "page 3")
+
+
+def test_paths_from_a_generator_are_embedded_too(folder):
+    (folder / "a.txt").write_text("The lighthouse is red.")
+    with Desk() as adding:
+        adding.add(folder.glob("*.txt"))
+        assert adding.ls().embedded == 1
+
+
+def test_a_misspelt_narrowing_is_not_ignored():
+    with Desk() as asking, pytest.raises(TypeError, match="wehre"):
+        asking.query("SHOW COLLECTIONS", wehre="year = 2024")
 
 
 def test_queries_work_while_two_other_processes_add(folder, tmp_path):

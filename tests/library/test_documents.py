@@ -39,6 +39,15 @@ def test_scanned_pages_are_reported_without_ocr(monkeypatch):
         read("a.pdf", pdf(None))
 
 
+def test_a_pdf_with_a_password_asks_for_one():
+    digest = f"<{'ab' * 32}>"
+    lock = f"/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O{digest}/U{digest}>>"
+    locked = pdf("Sealed.").replace(b"/Root", f"{lock}/Root".encode())
+    for password in ("", "wrong"):
+        with pytest.raises(Locked):
+            read("a.pdf", locked, password)
+
+
 def test_word_headings_cells_and_footnotes():
     table = f"<tbl><tr><tc>{paragraph('R&amp;D')}</tc><tc>{paragraph('42')}</tc></tr></tbl>"
     body = paragraph("Before.") + paragraph("Budget", "Heading1") + table
