@@ -10,7 +10,7 @@ from tests.support import ROOT, SHARED_DATA
 
 os.environ.setdefault("DESK_MODELS", str(ROOT / "models"))
 for variable in [name for name in os.environ if name.startswith("DESK_")]:
-    if variable not in ("DESK_MODELS", "DESK_DATA"):
+    if variable not in ("DESK_MODELS", "DESK_DATA", "DESK_THREADS"):
         del os.environ[variable]
 # The smallest real models, whatever this checkout has chosen for daily use.
 os.environ["DESK_MODEL"] = "smollm2-135m"

@@ -77,7 +77,7 @@ def chat_command(resume: str | None, as_json: bool, quiet: bool, **options: Any)
         except (DeskError, KeyboardInterrupt) as error:
             if not sys.stdin.isatty():
                 raise
-            show(f"desk: {error or 'Interrupted.'}", err=True, fg="red")
+            show(f"desk: {str(error) or 'Interrupted.'}", err=True, fg="red")
 
 
 def _typed_lines() -> Iterator[str]:
@@ -122,7 +122,7 @@ def _show_step(event: "Step | str") -> None:
         note("")
     elif event.kind == "look":
         for call in event.calls:
-            if call.name == "search":
+            if call.name == "search" and not call.error:
                 note(f"searched: {len(call.result)} hits")
     elif event.kind == "code":
         lines = f"{event.output}{event.error or ''}".splitlines()

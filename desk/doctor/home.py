@@ -11,6 +11,7 @@ from desk.database import BUSY_SECONDS, storage_error
 from desk.doctor.finding import Finding
 from desk.gateway.policy_file import read_policy
 from desk.retrieval.folders import index_folders
+from desk.retrieval.lowering import values_of
 
 
 def check_storage(desk: Desk) -> Iterator[Finding]:
@@ -42,8 +43,8 @@ def check_policy(desk: Desk) -> Iterator[Finding]:
         return
     policy = read_policy(file)
     yield Finding(file.name, "ok", f"valid; rules: {len(policy.rules)}")
-    for field in sorted(policy.fields):
-        if not desk.library.db.execute("SELECT 1 FROM fields WHERE key = ?", [field]).fetchone():
+    for field in policy.fields:
+        if not desk.library.db.execute(*values_of(field)).fetchone():
             problem = "No record has this field, so the rules that filter on it show nothing."
             advice = f"Check its spelling, or use `desk add --set {field}=VALUE`."
             yield Finding(field, "warn", f"{problem} {advice}")

@@ -119,6 +119,8 @@ def test_a_changed_model_and_a_missing_choice_are_named(examine, tmp_path, monke
 def test_a_policy_is_read_and_a_misspelt_field_is_named(desk, examine):
     desk.home.policies.write_text(POLICY % "tenant")
     assert [finding.status for finding in examine("policy").values()] == ["ok"]
+    desk.home.policies.write_text(POLICY % "source")
+    assert "source" not in examine("policy")
     desk.home.policies.write_text(POLICY % "tennant")
     assert examine("policy")["tennant"].status == "warn"
 
