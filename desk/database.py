@@ -11,6 +11,8 @@ from sqlite_utils import Database
 from desk.errors import DeskError
 
 BUSY_SECONDS = 120
+LISTED = "(SELECT value FROM json_each(?))"
+"""SQL for the items of a JSON list that is given as one parameter."""
 
 
 def open_database(path: Path, migrations: Sequence[str]) -> Database:

@@ -3,6 +3,12 @@
 import re
 import unicodedata
 
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7a3\U00020000-\U000323af"
+)
+"""For a regex's set: Thai, Lao, Burmese, Khmer, kana, Han and Hangul, where words run together."""
+
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -99,13 +99,10 @@ class Sandbox:
         if self._guest in _proven_guests:
             return
         start_time = breakout.START_TIME
-        with Sandbox(
-            self._cache, breakout.no_host, start_time=start_time, notice=self._notice
-        ) as s:
-            verdicts = breakout.run_quick(lambda code: s._run(code, math.inf))
-        if broken := [
-            f"{verdict.name} ({verdict.seen})" for verdict in verdicts if not verdict.held
-        ]:
+        trial = Sandbox(self._cache, breakout.no_host, start_time=start_time, notice=self._notice)
+        with trial:
+            verdicts = breakout.run_quick(lambda code: trial._run(code, math.inf))
+        if broken := [f"{each.name} ({each.seen})" for each in verdicts if not each.held]:
             raise SandboxError(
                 f"The sandbox failed a break-out check, so no code was run: {'; '.join(broken)}. "
                 f"Delete {self._guest.parent} to have it built again."
@@ -138,10 +135,8 @@ class Sandbox:
             for step in self._steps:
                 replayer = Replayer(self.host, step.calls)
                 report = self._execute(step.code, step.start_time, replayer, seconds, deadline)
-                if (report.error is not None, len(replayer.calls)) != (
-                    step.failed,
-                    len(step.calls),
-                ):
+                failed = report.error is not None
+                if failed != step.failed or len(replayer.calls) != len(step.calls):
                     raise Diverged
         except (Stopped, Diverged) as error:
             if isinstance(error, Stopped) and error.stop is Stop.DEADLINE:

@@ -18,6 +18,7 @@ from desk.cli.options import (
 )
 from desk.cli.output import note, short_path, show, show_json
 from desk.errors import DeskError
+from desk.journal.wording import counted
 
 if TYPE_CHECKING:
     from desk.agent.results import Answer
@@ -107,7 +108,7 @@ def show_answer(answer: "Answer | RunRecord") -> None:
         show(f"\nComputed from {', '.join(names[:5])}{more}, by:", fg="cyan")
         show("\n".join(f"    {line}" for line in computed["code"].splitlines()))
     if run := getattr(answer, "run", None):
-        turns = f"{answer.turns} turn{'s' * (answer.turns != 1)}"
+        turns = counted(answer.turns, "turn")
         note(f"\nrun {run}: {turns}, {answer.tokens_read:,} tokens read, {answer.seconds:.1f} s")
 
 

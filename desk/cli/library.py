@@ -8,6 +8,7 @@ import click
 
 from desk.cli.options import home_option, json_option, key_values, open_desk
 from desk.cli.output import note, short_path, show, show_json
+from desk.journal.wording import counted
 
 if TYPE_CHECKING:
     from desk.library.intake import Password
@@ -68,7 +69,7 @@ def rm_command(paths: tuple[str, ...], purge: bool, as_json: bool) -> None:
     if as_json:
         show_json(removal)
         return
-    show(f"Removed {_count(len(removal.removed), 'file')}, {_count(removal.records, 'record')}.")
+    show(f"Removed {counted(len(removal.removed), 'file')}, {counted(removal.records, 'record')}.")
     if runs := ", ".join(removal.quoted_by):
         still = f"Past runs still quote this text: {runs}. Run this again with --purge to erase it."
         show(f"Erased its text from past runs: {runs}." if purge else still)
@@ -88,7 +89,7 @@ def ls_command(as_json: bool) -> None:
     if not lines:
         show("The library is empty. Fill it with desk add PATH.")
         return
-    total = f"{_count(len(listing.sources), 'source')}, {_count(listing.records, 'record')}"
+    total = f"{counted(len(listing.sources), 'source')}, {counted(listing.records, 'record')}"
     show("\n".join([*lines, f"{total}, {_share(listing.embedded, listing.records)} embedded."]))
 
 
@@ -116,14 +117,14 @@ def _show_report(report: "Report", as_json: bool) -> None:
         "skipped": len(report.skipped),
     }
     counts = "".join(f", {count:,} {what}" for what, count in others.items() if count)
-    show(f"Added {_count(report.added - report.updated, 'file')}{counts}.")
+    show(f"Added {counted(report.added - report.updated, 'file')}{counts}.")
 
 
 def _described(source: "Listed") -> str:
     facts = [
         source.collection,
         source.kind,
-        _count(source.records, "record"),
+        counted(source.records, "record"),
         f"{_share(source.embedded, source.records)} embedded",
         *(f"{key}={value}" for key, value in source.fields.items()),
     ]
@@ -137,10 +138,6 @@ def _remarks(label: str, remarks: "list[Remark]") -> list[str]:
 
 def _name(source: str) -> str:
     return short_path(source).replace("\n", "\\n")
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _share(part: int, whole: int) -> str:

@@ -12,6 +12,7 @@ from desk.doctor.finding import Finding
 from desk.gateway.policy_file import read_policy
 from desk.retrieval.folders import index_folders
 from desk.retrieval.lowering import values_of
+from desk.retrieval.store import Store
 
 
 def check_storage(desk: Desk) -> Iterator[Finding]:
@@ -64,7 +65,7 @@ def check_indexes(desk: Desk) -> Iterator[Finding]:
 
 
 def _index_folders(desk: Desk) -> Finding:
-    (library,) = desk.library.db.execute("SELECT library FROM state").fetchone()
+    library = Store(desk.library.db.conn).library
     folders, broken = index_folders(desk.home.indexes, library), 0
     for folder in folders:
         with folder.lock:

@@ -9,12 +9,12 @@ from typing import Any
 from desk.errors import DeskError
 from desk.library.content import Unreadable
 from desk.library.decoding import decode
-from desk.text import fold
+from desk.text import UNSPACED, fold
 
 EXAMPLE = '{"question": "Who signed the lease?", "answer": "Ada Marsh"}'
 
 # Scripts that put no space between words have no word edges to respect.
-_LETTER = r"[^\W\u0e00-\u0eff\u2e80-\ud7af]"
+_LETTER = rf"[^\W{UNSPACED}]"
 _GROUPED_DIGITS = re.compile(r"(?<![\d.,])\d{1,3}(?:[, ]\d{3})+(?!\d)")
 _TRAILING_ZEROS = re.compile(r"(?<![\w.])(\d+)(?:\.0+|(\.\d*[1-9])0+)(?!\.?\d)")
 

@@ -14,6 +14,7 @@ from sqlite_utils import Database
 from desk.errors import DeskError
 from desk.gateway.policy import Claims, Refusal
 from desk.qql.limits import MAX_CHARACTERS
+from desk.retrieval.values import as_time
 
 _JWT = re.compile(r"(?<![\w-])eyJ[\w-]*+\.[\w-]++\.[\w-]*+")
 
@@ -124,12 +125,10 @@ def _loggable(value: object) -> str | None:
 
 
 def _moment(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError) as error:
-        message = f"{text!r} is not a time. Write it like 2026-06-20 or 2026-06-20T05:12:04Z."
-        raise DeskError("bad_time", message) from error
+    if moment := as_time(text):
+        return moment
+    message = f"{text!r} is not a time. Write it like 2026-06-20 or 2026-06-20T05:12:04Z."
+    raise DeskError("bad_time", message)
 
 
 def _timestamp(moment: datetime) -> str:

@@ -11,6 +11,7 @@ from itertools import accumulate
 from pathlib import PurePath
 from typing import Any
 
+from desk.database import LISTED
 from desk.errors import DeskError
 from desk.gateway.columns import Column, describe
 from desk.gateway.folding import Folded
@@ -18,7 +19,7 @@ from desk.library.payloads import table_row
 from desk.library.schema import SEPARATORS
 from desk.qql import ast
 from desk.retrieval import Retriever, Row
-from desk.retrieval.store import LISTED, Store, listed
+from desk.retrieval.store import Store, listed
 
 _NAMES_IN_A_HINT = 5
 _MAX_KEPT_CHARACTERS = 100_000_000

@@ -24,14 +24,12 @@ class Views:
     @contextmanager
     def of(self, caller: Caller) -> Iterator[View]:
         """The caller's view, on one snapshot of the library."""
-        connection = self._library.db.conn
         with transaction(self._library.db, write=False):
-            library, change = connection.execute("SELECT library, change FROM state").fetchone()
-            if change != self._change:
-                self._change = change
+            store = Store(self._library.db.conn)
+            if store.change != self._change:
+                self._change = store.change
                 self._kept.shrink(0)
             permitted = list(filter(caller.grant.covers, self._library.collections()))
-            store = Store(connection, library, change)
             yield self._kept.get(
                 repr((permitted, caller.visible)),
                 lambda: View(store, self.retriever, permitted, caller.visible),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from desk.database import open_database, transaction
+from desk.database import LISTED, open_database, transaction
 from desk.errors import DeskError
 from desk.journal.records import Call, RunRecord, Step
 from desk.journal.schema import MIGRATIONS
@@ -119,7 +119,7 @@ class Journal:
 
     def purge(self, runs: Sequence[str]) -> None:
         """Erases all that these runs read and wrote. Their questions and costs stay."""
-        chosen = "IN (SELECT value FROM json_each(?))"
+        chosen = f"IN {LISTED}"
         statements = [
             f"DELETE FROM calls WHERE step IN (SELECT id FROM steps WHERE run {chosen})",
             f"DELETE FROM steps WHERE run {chosen}",

@@ -15,6 +15,7 @@ _MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 _BOOLEANS = {"true": True, "false": False}
 _STRAY_SHARE = 0.25
 _DATE_NAME = re.compile(r"date|datum|fecha|day\b", re.IGNORECASE)
+_MAY_BE_DAYS = "holds numbers: if they are a spreadsheet's days, save it as dates"
 _SERIAL_DAY = re.compile(r"[345]\d{4}(\.\d+)?")
 
 Parsed = TypeVar("Parsed")
@@ -40,9 +41,7 @@ def conversions(rows: Sequence[Mapping[str, Any]], numerals: str) -> dict[str, C
         if name in numeric:
             typed[name] = column.as_numbers(numeric[name], assumed)
             if _DATE_NAME.search(name) and column.may_be_serial_days():
-                typed[
-                    name
-                ].note = "holds numbers: if they are a spreadsheet's days, save it as dates"
+                typed[name].note = _MAY_BE_DAYS
         else:
             typed[name] = column.as_others(booleans=numerals != "text")
     return typed

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
-from desk.database import transaction
+from desk.database import LISTED, transaction
 from desk.library.payloads import to_json
-from desk.library.store import LISTED, TEXT_BYTES, Store
+from desk.library.store import TEXT_BYTES, Store
 from desk.progress import Progress
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from desk.database import LISTED
 from desk.library.content import Document, Passage
 from desk.library.payloads import flatten, to_json
 
-LISTED = "(SELECT value FROM json_each(?))"
 TEXT_BYTES = 16
 """How much of a record's digest comes from its text; the rest comes from its audience."""
 _ROWS_AT_ONCE = 10_000

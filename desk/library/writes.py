@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from desk.database import transaction
+from desk.database import LISTED, transaction
 from desk.errors import DeskError
 from desk.library.content import Passage
 from desk.library.payloads import check_plain, column_name, payload_keys, to_json
@@ -78,7 +78,7 @@ class Writes:
         with self.writing():
             self.create_collection(collection)
             replaced = self._db.execute(
-                "SELECT number FROM records WHERE id IN (SELECT value FROM json_each(?))"
+                f"SELECT number FROM records WHERE id IN {LISTED}"
                 " AND +collection = ? AND namespace = ?",
                 [to_json(list(records)), collection, namespace],
             )
@@ -124,7 +124,7 @@ class Writes:
     def _written(self, numbers: Sequence[int]) -> list[Any]:
         rows = self._db.execute(
             "SELECT number, collection, id, namespace, digest, text, fields FROM records"
-            " WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number",
+            f" WHERE number IN {LISTED} ORDER BY number",
             [to_json(list(numbers))],
         ).fetchall()
         if any(namespace is None for _, _, _, namespace, *_ in rows):

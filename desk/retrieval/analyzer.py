@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from desk.text import fold
+from desk.text import UNSPACED, fold
 
 STEMMERS = {
     "ar": "arabic", "da": "danish", "de": "german", "el": "greek", "en": "english",
@@ -15,12 +15,7 @@ STEMMERS = {
     "sv": "swedish", "tr": "turkish",
 }  # fmt: skip
 
-# Thai, Lao, Burmese, Khmer, kana, Han and Hangul: no space tells where a word ends, so each
-# character is a term, and queries look for them side by side.
-UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
-    "\uac00-\ud7a3\U00020000-\U000323af"
-)
+# Each unspaced character is a term, and queries look for them side by side.
 _WORD = re.compile(f"[^\\W_{UNSPACED}]{{1,128}}|[{UNSPACED}]")
 _REMEMBERED = 2**17
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from desk.database import LISTED
 from desk.qql import ast, to_qql
 from desk.retrieval.candidates import Candidates
 from desk.retrieval.dense import vector_index
@@ -10,7 +11,7 @@ from desk.retrieval.execution import Execution
 from desk.retrieval.fusion import RRF_K
 from desk.retrieval.result import DEFAULT_LIMIT, QueryResult, Row
 from desk.retrieval.search import PREFETCH_POOL, is_keyword_search, resolved
-from desk.retrieval.store import LISTED, listed
+from desk.retrieval.store import listed
 
 _ENGINES = {"local": "Qdrant local mode", "edge": "Qdrant Edge"}
 _KEYWORDS = "BM25 on Tantivy"

@@ -7,13 +7,14 @@ from contextlib import closing
 from functools import lru_cache
 from typing import Any, ClassVar
 
+from desk.database import LISTED
 from desk.library.payloads import flatten, from_stored
 from desk.qql import ast
 from desk.qql.tree import conjuncts
 from desk.retrieval import lowering
 from desk.retrieval.lowering import NOT_NULL, OWN_COLUMNS, Sql
 from desk.retrieval.matching import deny_key, has_words, is_within, payload_matches
-from desk.retrieval.store import LISTED, Store, listed, numbers
+from desk.retrieval.store import Store, listed, numbers
 from desk.retrieval.values import values_at
 
 Records = frozenset[int]

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from desk.retrieval.analyzer import UNSPACED, words
+from desk.retrieval.analyzer import words
 from desk.retrieval.stop_words import stop_words
+from desk.text import UNSPACED
 
 ADJACENT_WEIGHT = 0.1
 _LONGEST_GAP = 3

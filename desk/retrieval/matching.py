@@ -10,9 +10,9 @@ from pathlib import PurePath
 from typing import Any
 
 from desk.qql.ast import GeoBox, GeoPolygon, GeoRadius, ValuesCount
-from desk.retrieval.analyzer import UNSPACED, words
+from desk.retrieval.analyzer import words
 from desk.retrieval.values import is_inside, places_at, values_at
-from desk.text import fold
+from desk.text import UNSPACED, fold
 
 _COMPARISONS = {
     "=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,

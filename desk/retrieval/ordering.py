@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from desk.database import LISTED
 from desk.library.payloads import from_stored
 from desk.qql import ast
 from desk.retrieval.candidates import Candidates
 from desk.retrieval.filters import FEW, Records
 from desk.retrieval.lowering import NOT_NULL, Sql, values_of
-from desk.retrieval.store import LISTED, listed
+from desk.retrieval.store import listed
 
 
 def ordered_by(order: ast.OrderBy, candidates: Candidates) -> Iterator[int]:

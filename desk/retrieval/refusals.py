@@ -34,8 +34,6 @@ def check_supported(statement: ast.Statement) -> None:
         _check_vector_use(node)
         if isinstance(node, ast.Query):
             _check_query(node)
-        if isinstance(node, ast.Decay):
-            _check_decay(node)
 
 
 def _check_definition(node: ast.Node) -> None:
@@ -98,18 +96,5 @@ def _check_query(query: ast.Query) -> None:
                 raise unsupported("USING sparse with anything but plain text", "Write USING dense")
     if query.threshold is not None and isinstance(query.search, ast.OrderBy | ast.Sample):
         raise unsupported("SCORE THRESHOLD without a score", "Filter with WHERE")
-    for prefetch in query.prefetch:
-        if prefetch.collection != query.collection:
-            raise unsupported("A PREFETCH from another collection", "Query each collection apart")
-        if prefetch.group:
-            raise unsupported("GROUP BY inside a PREFETCH", "Group in the outer query")
-
-
-def _check_decay(decay: ast.Decay) -> None:
-    bad_scale = decay.scale is not None and decay.scale <= 0
-    if bad_scale or (decay.midpoint is not None and not 0 < decay.midpoint < 1):
-        raise DeskError(
-            "bad_formula",
-            "A decay needs a SCALE above 0 and a MIDPOINT between 0 and 1, as in "
-            "EXP_DECAY(age, SCALE = 30, MIDPOINT = 0.5).",
-        )
+    if any(prefetch.collection != query.collection for prefetch in query.prefetch):
+        raise unsupported("A PREFETCH from another collection", "Query each collection apart")

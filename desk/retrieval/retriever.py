@@ -95,9 +95,9 @@ class Retriever:
     def _executing(self, visible: ast.Filter | None, write: bool = False) -> Iterator[Execution]:
         db = self._library.db
         with self._library.writes.writing() if write else transaction(db, write=False):
-            library, change = db.execute("SELECT library, change FROM state").fetchone()
-            if self._snapshot is None or self._snapshot.store.change != change:
-                self._snapshot = Snapshot(Store(db.conn, library, change), self._embedder_identity)
+            store = Store(db.conn)
+            if self._snapshot is None or self._snapshot.store.change != store.change:
+                self._snapshot = Snapshot(store, self._embedder_identity)
             yield Execution(self._snapshot, self._indexes, self._models, visible)
 
     def _embedder_identity(self) -> str:

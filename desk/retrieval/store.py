@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from desk.database import LISTED
 from desk.library.payloads import payload
 from desk.qql.ast import PointId
 
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from desk.inference.native import Floats
 
 VectorBatch = tuple[list[int], "Floats"]
-LISTED = "(SELECT value FROM json_each(?))"
-"""SQL for the numbers given as one parameter, by `listed`."""
 _FEW_TO_SORT = 5_000
 _BATCH = 256
 
@@ -43,10 +42,10 @@ def numbers(connection: sqlite3.Connection, select: str, *parameters: object) ->
 class Store:
     """The library at one change. Use it inside a transaction that sees that change."""
 
-    def __init__(self, connection: sqlite3.Connection, library: str, change: int) -> None:
+    def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
-        self.library = library
-        self.change = change
+        state: tuple[str, int] = connection.execute("SELECT library, change FROM state").fetchone()
+        self.library, self.change = state
 
     def removed_since(self, change: int) -> frozenset[int]:
         return numbers(self.connection, "SELECT record FROM removals WHERE number > ?", change)
