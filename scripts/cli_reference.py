@@ -16,9 +16,10 @@ OPENING = """\
 `python scripts/cli_reference.py` generates this page from `--help`.
 
 Results go to standard output, and progress to standard error. The exit status is 0 for success
-(NOT FOUND included), 1 for a failure or refusal, and 2 for a usage error. With `--json`, standard
-output is one object; a failure is `{"error": {"code": "...", "message": "..."}}`. Output has no
-colour in a pipe, or when `NO_COLOR` is set.
+(NOT FOUND included), 1 for a failure, a refusal or a spent budget, and 2 for a usage error. With
+`--json`, standard output is one object; a failure is
+`{"error": {"code": "...", "message": "..."}}`. Output has no colour in a pipe, or when
+`NO_COLOR` is set.
 
 For completion of commands and options, add your shell's line to its start-up file:
 
