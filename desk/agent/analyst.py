@@ -53,7 +53,8 @@ class Analyst:
         return self.gate(read_only=True, **self.narrowing, **occasion)
 
     def ask(self, text: str) -> Answer:
-        question = Question(text, self.workspace.memory.referent(text))
+        memory = self.workspace.memory
+        question = Question(text, memory.referent(text), memory.continued_by(text))
         name = self.workspace.settings.strategy
         strategy = strategy_named(name)
         with self.run("ask", text, name) as run:
@@ -67,7 +68,8 @@ class Analyst:
             vars(run.record).update(asdict(outcome))
         self.workspace.remember(run.record, run.exchange)
         costs = {each.name: getattr(run.record, each.name, None) for each in fields(Answer)}
-        return Answer(**costs | vars(outcome) | {"run": run.record.id})
+        whole: dict[str, Any] = costs | vars(outcome) | {"run": run.record.id}
+        return Answer(**whole)
 
     def execute(self, blocks: Sequence[str]) -> Execution:
         results = []
@@ -109,7 +111,7 @@ class Analyst:
             question=request,
             strategy=strategy,
             identity=access.identity,
-            claims=access.claims and dict(access.claims),
+            claims=None if access.claims is None else dict(access.claims),
             narrowing=self.narrowing,
             settings=asdict(self.workspace.settings),
             versions=versions(),

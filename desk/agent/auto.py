@@ -1,6 +1,8 @@
 """The default strategy: the engine looks first, then has the model read, compute or summarize."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from threading import Thread
 
 from desk.agent import guided
 from desk.agent.lookup import reranked, search, show
@@ -8,11 +10,14 @@ from desk.agent.loop import Loop
 from desk.agent.passages import Passage
 from desk.agent.plan import Plan
 from desk.agent.question import Question
+from desk.agent.reading import look_up
 from desk.agent.results import Outcome
 from desk.agent.run import Run
-from desk.agent.survey import Table, named_in, needs_rows, short_name, tables_for
+from desk.agent.survey import named_in, needs_rows, short_name, tables_for
+from desk.agent.table import Table
 from desk.agent.terms import stems
 from desk.agent.wording import note, preamble
+from desk.errors import DeskError
 
 _CANDIDATES = 24
 _FIRST_PAGE = 4
@@ -23,6 +28,7 @@ _MOST_NAMES = 12
 def auto(run: Run, question: Question) -> Outcome:
     sources = run.access.sources()
     prose = {source.source for source in sources if source.kind == "prose"}
+    Thread(target=_load_the_model, args=[run], daemon=True).start()
     with run.step("look"):
         hits = search(run, question.in_full, _CANDIDATES) if run.access.may("QUERY") else []
         tabular = run.access.may_scroll and any(hit.source not in prose for hit in hits[:3])
@@ -34,8 +40,8 @@ def auto(run: Run, question: Question) -> Outcome:
     computes = over_rows or (question.is_about_the_text and run.access.may_scroll and bool(sources))
     if run.model.card.guided:
         if computes:
-            return guided.compute(run, question, tables if over_rows else [])
-        return guided.look_up(run, question, hits)
+            return guided.compute(run, question, tables[0] if over_rows else None, hits)
+        return look_up(run, question, hits)
 
     parts = [_library(run, question, tables)]
     further: Iterator[str] = iter(())
@@ -47,6 +53,12 @@ def auto(run: Run, question: Question) -> Outcome:
         further = _more_excerpts(run, hits[_FIRST_PAGE:][:_SECOND_PAGE])
     task = note("task", excerpts="\n\n".join(parts), question=question.text)
     return Loop(run, question, Plan(preamble("auto"), task, further=further)).converse()
+
+
+def _load_the_model(run: Run) -> None:
+    """A failure comes again where the model is first used, and is reported there."""
+    with suppress(DeskError):
+        run.workspace.chat_model()
 
 
 def _more_excerpts(run: Run, hits: Sequence[Passage]) -> Iterator[str]:

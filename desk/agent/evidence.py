@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from desk.agent.passages import Passage, sentences
 from desk.agent.provenance import Origin
 from desk.agent.results import Citation, Computed, Outcome
-from desk.agent.terms import Term, keys_of, language_of, names_and_numbers, stems
+from desk.agent.terms import Term, differ_in_language, keys_of, names_and_numbers, stems
 
 Find = Callable[[str, bool], Passage | None]
 """Given a regex and whether case matters, the library's first match."""
@@ -72,8 +72,8 @@ class _Claim:
 class Evidence:
     """All that a model was shown, and the check of an answer against it."""
 
-    def __init__(self) -> None:
-        self.shown: list[Passage] = []
+    def __init__(self, shown: Iterable[Passage] = ()) -> None:
+        self.shown = list(shown)
         self.outputs: list[Output] = []
         self.fetched: list[Passage] = []
         """Records that code received. They place a quote, but only count once printed."""
@@ -94,7 +94,7 @@ class Evidence:
         candidates = list(self._candidates())
         if not candidates:
             raise UnsupportedError("nothing from the library has been read")
-        translated = _differ(language_of(question), language_of(candidates[-1].within.text))
+        translated = differ_in_language(question, candidates[-1].within.text)
         claim.terms = [_as_written_there(t, candidates, translated) for t in claim.terms]
         citations, computed, held = self._cover(claim, candidates, find)
 
@@ -185,10 +185,6 @@ def _patterns(printed: str, claim: _Claim) -> Iterable[str]:
     at = marks.index(True) if any(marks) else len(words) // 2
     runs = [words[max(0, at - before) : at + after + 1] for before, after in _REACHES]
     return dict.fromkeys(r"\W+".join(run) for run in runs if sum(map(str.isalpha, run)) >= 3)
-
-
-def _differ(one: str | None, other: str | None) -> bool:
-    return bool(one and other and one != other)
 
 
 def _as_written_there(term: Term, candidates: list[_Candidate], translated: bool) -> Term:

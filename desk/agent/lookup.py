@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from desk.agent.passages import Excerpt, Passage, numbered
+from desk.agent.passages import Excerpt, Passage, numbered, one_line
 from desk.agent.run import Run
 from desk.agent.terms import language_of
 from desk.agent.wording import note
@@ -16,15 +16,22 @@ def search(run: Run, query: str, limit: int, using: str = "") -> list[Passage]:
     ]
 
 
-def reranked(run: Run, query: str, hits: Sequence[Passage]) -> list[Passage]:
-    """Best first by the cross-encoder, if there is one and it knows the text's language."""
+def rerank_scores(run: Run, query: str, hits: Sequence[Passage]) -> list[float] | None:
+    """The cross-encoder's, if there is one and it knows the text's language."""
     reranker = run.workspace.models.reranker()
     if not (reranker and hits):
-        return list(hits)
-    if reranker.languages and language_of(f"{query} {hits[0].text}") not in reranker.languages:
-        return list(hits)
-    scores = reranker.score(query, [hit.text for hit in hits])
-    return [hit for _, hit in sorted(zip(scores, hits, strict=True), key=lambda pair: -pair[0])]
+        return None
+    language = language_of(f"{query} {hits[0].text}")
+    if reranker.languages and language not in reranker.languages:
+        return None
+    with run.step("look"):
+        return reranker.score(query, [one_line(hit.text) for hit in hits])
+
+
+def reranked(run: Run, query: str, hits: Sequence[Passage]) -> list[Passage]:
+    if scores := rerank_scores(run, query, hits):
+        return [hit for _, hit in sorted(zip(scores, hits, strict=True), key=lambda each: -each[0])]
+    return list(hits)
 
 
 def show(run: Run, excerpts: Sequence[Excerpt], share_of_window: float) -> str:

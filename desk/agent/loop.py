@@ -15,7 +15,6 @@ from desk.errors import DeskError
 from desk.inference.chat import Decoding, Message, Reply
 from wasm_sandbox import Block, Final
 
-_MOST_IDLE_TURNS = 3
 # Prose without FINAL may be a plan or a musing, so nearly all its words must be in the text.
 _UNMARKED_SHARE = 0.8
 
@@ -84,7 +83,7 @@ class Loop:
 
     def _on_idle(self, nudge: str, out_of_tokens: bool = False) -> Outcome | str:
         self._idle += 1
-        if self._idle < _MOST_IDLE_TURNS:
+        if self._idle < self._plan.patience:
             return nudge
         if out_of_tokens:
             return Outcome("out_of_budget", reason="The model's replies ran past `output_tokens`.")
@@ -166,7 +165,7 @@ class Loop:
                 step.error = str(error)
                 raise
         self._run.record.first_answer = self._run.record.first_answer or answer
-        return self._plan.second_opinion(replace(outcome, answer=answer.strip()))
+        return replace(outcome, answer=answer.strip())
 
     def _send_back(self, answer: str, fault: str) -> Outcome | str:
         self._chances -= 1

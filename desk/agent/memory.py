@@ -14,6 +14,7 @@ from desk.text import fold
 
 _FAN_OUT = 4
 _GIST = 160
+_ASKS_AGAIN = r"^(and|what about|how about|et)\b(?! (wh|how|qu|com|pourquoi))"
 _POINTS_BACK = re.compile(
     r"^(and|what about|how about|et)\b|\b(he|she|it|they|him|her|his|its|their|them|those|that one"
     r"|(?<!is )(?<!are )(?<!was )(?<!were )there|the same|then|that (?:\w+ ?)?\?"
@@ -63,6 +64,12 @@ class Memory:
             words += [one_line(earlier.answer or "")[:80]]
             words += [term.written for term in names_and_numbers(question)] or [question]
         return " ".join(dict.fromkeys(filter(None, words)))
+
+    def continued_by(self, question: str) -> str:
+        """The last whole question, if this one only changes a part of it."""
+        asked = [question, *(each.question for each in reversed(self.exchanges))]
+        whole = next((each for each in asked if not re.match(_ASKS_AGAIN, fold(each))), question)
+        return "" if whole is question else whole
 
     def _messages(self) -> list[Message]:
         recent = [message for each in self.exchanges[self._folded :] for message in each.messages]

@@ -1,9 +1,8 @@
 """How a strategy sets up the loop."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from desk.agent.results import Outcome
 from desk.inference.chat import Message
 
 
@@ -30,7 +29,8 @@ class Plan:
     """What else to show a model that gives up without having looked for itself."""
     takes_last_value: bool = False
     """What a block ends on is the answer, without a FINAL."""
+    patience: int = 3
+    """Turns in a row that may bring nothing new before the run ends."""
     chances: int = 2
     """Answers that may be given before the run is NOT FOUND."""
     with_history: bool = True
-    second_opinion: Callable[[Outcome], Outcome] = lambda outcome: outcome

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from desk.agent.terms import stems
 from desk.errors import DeskError
 from desk.text import fold
 
@@ -17,11 +18,14 @@ _AGGREGATES = (
     r"|percent(age)?|share|proportion|fraction|compare|(more|fewer|less)\b.*\bthan|more\b.*\bor"
     r"|l(e|a|es) (plus|moins)|moyen(ne)?|somme des|tou(te)?s les|chaque|pourcentage|liste[rz]?"
 )
+_NOT_A_TALLY = r"(distinct|different|percent)\w*|unique|each|per|most|least|average|chaque"
 _ABOUT_THE_TEXT = (
     r"words?|phrase|string|occur\w*|appears?|mention\w*|lines|paragraphs|documents|files"
     r"|of (these|them)|mots?|apparai\w+|lignes|fichiers"
 )
 _ABOUT_RECORDS = r"rows?|entry|entries|records?|lines?|columns?|table|logged|lignes?|entrees?"
+_LITERAL = r"contains?|containing|mentions?|says?|words?|starts?|ends?|has|have|with|contien\w+"
+_COUNTED = r"\b(how many|number of|count|combien|share of)( (of|these|the|all|de|ces|des))* \w+"
 _SUMMARY = r"summari[sz]e|summary|overview|resume[rz]?|what is (this|the) \w+ about"
 
 
@@ -30,6 +34,8 @@ class Question:
     text: str
     referent: str = ""
     """What its pronouns may stand for, in a chat."""
+    continues: str = ""
+    """The earlier question that "And in May?" asks again."""
 
     def __post_init__(self) -> None:
         if not self.text.strip():
@@ -47,6 +53,22 @@ class Question:
         return self._says(_COUNTS)
 
     @property
+    def counts_plainly(self) -> bool:
+        """It asks for one tally, and not for distinct values or a breakdown."""
+        return self.counts and not self._says(_NOT_A_TALLY)
+
+    @property
+    def counts_occurrences(self) -> bool:
+        return self.counts_plainly and self._says("how many times|how often|combien de fois")
+
+    @property
+    def ranks(self) -> bool:
+        """It asks which one is commonest, or rarest."""
+        return not self.counts and self._says(
+            "most(?! recent)|least|fewest|commonest|rarest|busiest"
+        )
+
+    @property
     def aggregates(self) -> bool:
         return self.counts or self._says(_AGGREGATES)
 
@@ -58,6 +80,18 @@ class Question:
     @property
     def is_about_records(self) -> bool:
         return self._says(_ABOUT_RECORDS)
+
+    @property
+    def quality(self) -> str:
+        """What "How many of these are rude?" says of the things counted, if not a spelling."""
+        counted = re.search(_COUNTED, fold(self.text))
+        is_literal = self._says(_LITERAL) or re.search(r"""["“«`\d]|\W'""", self.text)
+        return fold(self.text)[counted.end() :] if counted and not is_literal else ""
+
+    @property
+    def judges_lines(self) -> bool:
+        """It counts the items of a plain list by what they mean."""
+        return self._says("of (these|them)|ces") and bool(stems(self.quality))
 
     @property
     def wants_summary(self) -> bool:
@@ -82,4 +116,4 @@ class Question:
         return None
 
     def _says(self, words: str) -> bool:
-        return bool(re.search(rf"\b({words})(?!\w(?<!'\w))", fold(self.text)))
+        return bool(re.search(rf"\b({words})(?!\w(?<!'\w))", fold(f"{self.continues} {self.text}")))

@@ -1,4 +1,4 @@
-"""Does again what a run did, against today's library, and says where it first comes out otherwise."""
+"""Does again what a run did, against today's library, and says where it first differs."""
 
 import difflib
 import json
@@ -29,6 +29,9 @@ def replay(analyst: Analyst, record: RunRecord, live: bool) -> Replay:
     steps = journal.steps(record.id)
     if live and record.kind == "ask":
         again = journal.run(analyst.ask(record.question).run)
+        # It was shown the chat's earlier turns, so a purge has to find it as a replay.
+        again.kind, again.question = "replay", f"replay {record.id}"
+        journal.save_run(again)
         difference = _diff("The answer", _outcome(record), _outcome(again))
     else:
         with analyst.run("replay", f"replay {record.id}") as run:
@@ -50,7 +53,7 @@ def _redo(run: Run, step: Step, live: bool) -> str | None:
             return None
         block = run.execute(step.code)
         then = [step.output, step.error, step.final]
-        now = [block.output, block.error, block.final and block.final.text]
+        now = [block.output, block.error, block.final.text if block.final else None]
         if difference := _diff(f"{where}: the block's output", _lines(then), _lines(now)):
             return difference
     elif step.calls:

@@ -135,22 +135,6 @@ class Run:
         self._last_prompt = [*messages, Message("assistant", reply.text)]
         return reply
 
-    def weigh(
-        self, messages: Sequence[Message], options: Sequence[str], opening: str = ""
-    ) -> dict[str, float]:
-        """The model's odds on each way to start its reply."""
-        model = self.model
-        with self.step("weigh", prompt=self._new_in(messages)) as step:
-            (weighing,) = model.weigh_each([messages], options, opening)
-            if isinstance(weighing, DeskError):
-                raise weighing
-            odds = dict(zip(options, weighing.probabilities, strict=True))
-            step.output = ", ".join(
-                f"{option.strip()} {share:.0%}" for option, share in odds.items()
-            )
-            step.tokens_read = weighing.tokens_read
-        return odds
-
     def execute(self, code: str) -> Block:
         """One block in the sandbox."""
         with self.step("code", code=code) as step:
@@ -163,8 +147,8 @@ class Run:
             except SandboxError as error:
                 raise DeskError("sandbox", str(error)) from error
             step.output, step.error = block.output, block.error
-            step.final = block.final and block.final.text
-            step.restore = block.step and asdict(block.step)
+            step.final = block.final.text if block.final else None
+            step.restore = asdict(block.step) if block.step else None
         return block
 
     def _serve(self, name: str, arguments: dict[str, Any]) -> Any:

@@ -57,8 +57,8 @@ def rag(run: Run, question: Question) -> Outcome:
 
 def hybrid(run: Run, question: Question) -> Outcome:
     with run.step("look"):
-        hits = reranked(run, question.in_full, search(run, question.in_full, 48))[:16]
-    return _read(run, question, hits)
+        hits = search(run, question.in_full, 48)
+    return _read(run, question, reranked(run, question.in_full, hits)[:16])
 
 
 def _read(run: Run, question: Question, hits: Sequence[Passage]) -> Outcome:

@@ -1,47 +1,16 @@
-"""Decides whether a question needs all the data, and tells the model what that data is like."""
+"""Decides whether a question needs all the data, and which data that is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
 
-from desk.agent.passages import Passage, one_line
+from desk.agent.passages import Passage
 from desk.agent.question import Question
 from desk.agent.run import Run
-from desk.agent.terms import keys_of, stems
+from desk.agent.table import Table, shape_of
+from desk.agent.terms import stems
 from desk.gateway import Source
 
 _MOST_TABLES = 6
-_MOST_COLUMNS = 40
-_FEW_VALUES = 8
-_LONGEST_VALUE = 40
-
-
-@dataclass(frozen=True)
-class Table:
-    source: Source
-    name: str
-    """The shortest name that `tables` knows it by."""
-    columns: list[dict[str, Any]]
-
-    @property
-    def words(self) -> frozenset[str]:
-        """Of its name, its columns, and the values that recur in them."""
-        names = " ".join(column["name"] for column in self.columns)
-        values = [
-            str(value)
-            for column in self.columns
-            for value, count in column["commonest"]
-            if len(str(value)) <= _LONGEST_VALUE and (count > 1 or self.source.records < 20)
-        ]
-        return keys_of(f"{PurePath(self.name).stem} {names} {' '.join(values)}")
-
-    @property
-    def shape(self) -> list[str]:
-        return [column["name"] for column in self.columns]
-
-    def described(self, question: str) -> str:
-        return "\n".join(_column_line(column, question) for column in self.columns[:_MOST_COLUMNS])
 
 
 def short_name(source: str, sources: Sequence[Source]) -> str:
@@ -78,6 +47,16 @@ def tables_for(run: Run, question: Question, hits: Sequence[Passage]) -> list[Ta
     )
 
 
+def parts_of(run: Run, question: Question, table: Table) -> list[Source]:
+    """Files of one shape are one table, unless the question tells them apart by name."""
+    others = [source for source in run.access.sources() if source.kind == table.source.kind]
+    if table.source in (named := named_in(question.in_full, others)):
+        others = named
+    return [
+        each for each in others if shape_of(run.call("columns", source=each.source)) == table.shape
+    ]
+
+
 def needs_rows(
     question: Question, tables: Sequence[Table], hits: Sequence[Passage], prose: set[str]
 ) -> bool:
@@ -94,25 +73,3 @@ def needs_rows(
         len(asked & (tables[0].words | stems(hit.text))) for hit in hits if hit.source not in prose
     ]
     return max([len(asked & tables[0].words), *in_rows]) >= max(in_prose, 1)
-
-
-def _column_line(column: dict[str, Any], question: str) -> str:
-    values = [value for value, _ in column["commonest"]]
-    if column["distinct"] > _FEW_VALUES:
-        asked = [
-            value
-            for value in values
-            if len(str(value)) > 2 and str(value).lower() in question.lower()
-        ]
-        values = list(dict.fromkeys([*asked, *values]))[: 1 if len(str(values[0])) > 12 else 2]
-    shown = ", ".join(_shortened(value) for value in values)
-    more = ", ..." if column["distinct"] > len(values) else ""
-    missing = " or None" if column["missing"] else ""
-    return f"- {column['name']!r} ({column['type']}{missing}): {shown}{more}"
-
-
-def _shortened(value: object) -> str:
-    if not isinstance(value, str):
-        return repr(value)
-    longest = _LONGEST_VALUE * 2
-    return repr(one_line(value)[:longest] + ("..." if len(value) > longest else ""))

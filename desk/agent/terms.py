@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from text_to_num import alpha2digit
 
-from desk.text import fold
+from desk.text import UNSPACED, fold
 from desk.words import COMMON_WORDS
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]\w*")
@@ -19,7 +19,7 @@ _NOT_A_NAME = re.compile(
     r"|next|last|meanwhile|instead|overall|yet|still|one|two|three|several|many|most|no|none|nobody"
     r"|nothing|due|despite|around|roughly|here|hence|ensuite|puis|enfin|cependant|environ)\Z"
 )
-_UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]+")
 _STEM_LETTERS = 5
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -50,6 +50,11 @@ def language_of(text: str) -> str | None:
     counts = {code: sum(word in common for word in words) for code, common in COMMON_WORDS.items()}
     best = max(counts, key=lambda code: counts[code])
     return best if counts[best] else None
+
+
+def differ_in_language(one: str, other: str) -> bool:
+    languages = {language_of(one), language_of(other)}
+    return len(languages - {None}) == 2
 
 
 def stems(text: str) -> frozenset[str]:

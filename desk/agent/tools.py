@@ -22,7 +22,7 @@ class LibraryTools:
         self._access = access
 
     def by_name(self) -> dict[str, Tool]:
-        whole = (self.sources, self.document, self.table, self.columns)
+        whole: tuple[Tool, ...] = (self.sources, self.document, self.table, self.columns)
         parts: tuple[Tool, ...] = (self.qql, self.grep, self.search, self.around, self.read)
         return {tool.__name__: tool for tool in (*whole, *parts)}
 
@@ -72,7 +72,7 @@ class LibraryTools:
 
     def resolve(self, name: str) -> str:
         """The one source that is called `name`, or whose path ends so."""
-        known = [source["source"] for source in self.sources()]
+        known: list[str] = [source["source"] for source in self.sources()]
         found = {path for path in known if path == name} or {
             path for path in known if path.endswith(f"/{name}")
         }

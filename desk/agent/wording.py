@@ -23,6 +23,12 @@ def preamble(name: str, **values: str) -> list[Message]:
     return [Message(role, content.strip(), fixed=True) for role, content in turns]  # type: ignore[arg-type]
 
 
+def preamble_in(language: str | None, name: str) -> list[Message]:
+    """A small model answers in the language of its examples."""
+    translated = f"{name}_{language}"
+    return preamble(translated if f"{translated}.txt" in all_prompts() else name)
+
+
 def note(name: str, /, **values: object) -> str:
     return str(_notes()[name]).strip().format(**values)
 

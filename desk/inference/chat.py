@@ -48,8 +48,8 @@ class Reply:
     cut_short: bool = False
     tokens_evaluated: int = 0
     """The part of the prompt that was not in the cache."""
-    confidence: float = 0.0
-    """The mean log-probability of the written tokens, before any grammar."""
+    chances: tuple[tuple[int, float], ...] = ()
+    """Where each written token ends in `text`, and its log-probability before any grammar."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What `llm_map` is asked to do: checked once, then worded for each item."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,8 @@ from desk.errors import DeskError
 from desk.inference.chat import Message
 
 MOST_LABELS = 200
+
+_CLOSED_QUESTION = re.compile(r"(is|are|was|were|do|does|did|has|have|can)\b[^?]*\?", re.IGNORECASE)
 
 
 def bad_map(message: str) -> DeskError:
@@ -50,14 +53,30 @@ class Task:
 
     @property
     def options(self) -> list[str]:
-        return [as_text(label) for label in self.labels]
+        """How the model says each label."""
+        return self._verdicts or [as_text(label) for label in self.labels]
 
     @property
     def opening(self) -> str:
-        return "Label: " if self.labels else ""
+        return "Label: " if self.labels and not self._verdicts else ""
+
+    @property
+    def _verdicts(self) -> list[str]:
+        """For "Is it X?" with X and not X: without examples, a model weighs Yes and No better."""
+        words = [as_text(label).lower() for label in self.labels]
+        if len(words) != 2 or self.examples or not _CLOSED_QUESTION.fullmatch(self.instruction):
+            return []
+        for verdicts, (yes, no) in ((["Yes", "No"], words), (["No", "Yes"], words[::-1])):
+            asked = re.search(rf"\b{re.escape(yes)}\W*$", self.instruction.lower())
+            if (yes, no) in (("yes", "no"), ("true", "false")) or (asked and no == f"not {yes}"):
+                return verdicts
+        return []
 
     def conversation(self, item: str) -> list[Message]:
-        """The item comes last, so that all the rest is evaluated once."""
+        """All that is long comes before the item, so that it is evaluated once."""
+        if self._verdicts:
+            asked = f'Text: "{" ".join(item.split())}"\n\n{self.instruction}'
+            return [Message("system", "You are a careful assistant."), Message("user", asked)]
         if self.labels:
             return [Message("system", "You label texts."), Message("user", self._sheet(item))]
         rule = "Reply with the result only."

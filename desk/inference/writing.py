@@ -41,7 +41,7 @@ class Writer:
         self._reasoning = bool(prompt.closing)
         self._thoughts: list[int] = []
         self._body = ""
-        self._log_probabilities: list[float] = []
+        self._chances: list[tuple[int, float]] = []
         self._finished = False
 
         room = window - len(prompt.tokens) - len(self._opening) - len(self._closing)
@@ -65,15 +65,14 @@ class Writer:
             self._write(logits)
 
     def reply(self, tokens_evaluated: int) -> Reply:
-        scores = self._log_probabilities
         return Reply(
             text=self._decoding.opening + self._body,
             tokens_read=self.tokens_read,
-            tokens_written=len(self._thoughts) + len(scores),
+            tokens_written=len(self._thoughts) + len(self._chances),
             reasoning=self._vocabulary.text(self._thoughts).strip(),
             cut_short=not self._finished,
             tokens_evaluated=tokens_evaluated,
-            confidence=sum(scores) / len(scores) if scores else 0.0,
+            chances=tuple(self._chances),
         )
 
     def _think(self, logits: Floats) -> None:
@@ -90,7 +89,7 @@ class Writer:
         self._reasoning = False
 
     def _write(self, logits: Floats) -> None:
-        if not self._log_probabilities and self._decoding.opening:
+        if not self._chances and self._decoding.opening:
             self._on_text(self._decoding.opening)
         token = self._sampler.pick(logits, self._grammar)
         if token is None or self._vocabulary.ends_reply(token):
@@ -98,15 +97,16 @@ class Writer:
             return
         if self._grammar:
             self._grammar.accept(token)
-        self._log_probabilities.append(float(log_softmax(logits)[token]))
         self.wrote_marker |= self._vocabulary.is_marker(token)
         piece = self._characters.decode(self._vocabulary.piece(token))
         kept = self._up_to_stop(piece)
         self.tokens += [token] if kept == piece else self._vocabulary.plain(kept)
         self._body += kept
+        end = len(self._decoding.opening) + len(self._body)
+        self._chances.append((end, float(log_softmax(logits)[token])))
         if kept:
             self._on_text(kept)
-        spent = len(self._log_probabilities) >= self._decoding.max_tokens
+        spent = len(self._chances) >= self._decoding.max_tokens
         self.done = self._finished or spent or len(self.tokens) >= self._window
 
     def _up_to_stop(self, piece: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 RunKind = Literal["ask", "exec", "map", "replay"]
-StepKind = Literal["look", "reply", "weigh", "code", "check"]
+StepKind = Literal["look", "reply", "code", "check"]
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Step:
     """One thing that happened in a run.
 
     `look`: the engine read the library, and `output` is what it then showed. `reply`: the model
-    wrote. `weigh`: the model's odds on some options were read. `code`: a block ran. `check`: the
+    wrote. `code`: a block ran. `check`: the
     answer in `final` was checked, and `error` says why it failed.
     """
 

@@ -13,7 +13,6 @@ Row = Mapping[str, Any]
 _TITLES = {
     "look": "desk looked in the library",
     "reply": "The model replied",
-    "weigh": "The model weighed options",
     "code": "Code ran in the sandbox",
     "check": "The evidence was checked",
 }
@@ -96,7 +95,7 @@ def prompt_text(step: Step) -> str:
 
 def step_results(step: Step) -> dict[str, str]:
     """What came of a step, by label."""
-    output = {"look": "Shown to the model", "weigh": "Odds"}.get(step.kind, "Output")
+    output = "Shown to the model" if step.kind == "look" else "Output"
     final = (
         "Accepted"
         if step.kind == "check" and step.seconds is not None and not step.error

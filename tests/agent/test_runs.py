@@ -11,7 +11,10 @@ from desk import Desk
 from desk.testing import ScriptedModel
 from tests.support import DESK, desk_json
 
-LOOK = "```python\nimport random, time\nprint(llm_query('a'), random.random(), time.time(), grep('Wex\\\\w+')[0]['text'])\n```"
+LOOK = r"""```python
+import random, time
+print(llm_query('a'), random.random(), time.time(), grep('Wex\\w+')[0]['text'])
+```"""
 
 
 def test_every_step_is_journalled_with_what_the_run_depended_on(ask, home):
@@ -104,3 +107,11 @@ def test_exec_runs_files_as_blocks_of_one_sandbox(home, tmp_path):
     ]
     assert "ZeroDivisionError" in first["error"]
     assert second == {"output": "40200\n", "error": None}
+
+
+def test_purge_reaches_a_live_replay_of_a_chat_turn(home, files):
+    model = ScriptedModel(["FINAL(Wexcombe)"])
+    with Desk(home, model=model) as desk, desk.chat() as chat:
+        chat.ask("Who commanded the frigate?")
+        desk.replay(chat.ask("How many rows are there?").run, live=True)
+        assert len(desk.rm([files / "voyage.txt"], purge=True).quoted_by) == 3

@@ -28,7 +28,9 @@ def measure(library):
     def report(name, in_python, *arguments):
         in_python()
         warm = median_seconds(in_python, 3)
-        whole, _ = process_cost([DESK, "--home", library.home, *arguments], stderr=subprocess.DEVNULL)
+        whole, _ = process_cost(
+            [DESK, "--home", library.home, *arguments], stderr=subprocess.DEVNULL
+        )
         row(name, f"{warm:.3f}", f"{whole:.2f}")
 
     with Desk(library.home, model=CHAT, embedding_model=MODEL) as desk:
@@ -39,7 +41,9 @@ def measure(library):
         report("ask", lambda: desk.ask(next(asked), as_owner=True), "ask", next(asked), *as_owner)
         report(
             "map, 4 records",
-            lambda: desk.map(next(instructions), select=SELECTION, labels=["a", "b"], as_owner=True),
+            lambda: desk.map(
+                next(instructions), select=SELECTION, labels=["a", "b"], as_owner=True
+            ),
             *("map", next(instructions), "--select", SELECTION, "--labels", "a,b", *as_owner),
         )
         report("log", lambda: desk.journal.steps(desk.journal.run("last").id), "log", "last")

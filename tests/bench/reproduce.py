@@ -1,4 +1,4 @@
-"""`just reproduce`: every table of docs/benchmarks.md, or without its data, the demo's questions."""
+"""`just reproduce`: all of docs/benchmarks.md, or without its data, the demo's questions."""
 
 import subprocess
 

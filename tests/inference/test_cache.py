@@ -73,7 +73,7 @@ def test_the_answer_is_the_same_cold_warm_and_from_disk(open_chat, name):
     warm = chat.reply(question, decoding)
     from_disk = open_chat(name, temperature=0.8).reply(question, decoding)
     assert again == warm == from_disk
-    assert (warm.text, warm.confidence) == (cold.text, cold.confidence)
+    assert (warm.text, warm.chances) == (cold.text, cold.chances)
     assert cold.tokens_evaluated == cold.tokens_read > warm.tokens_evaluated + 10
 
 

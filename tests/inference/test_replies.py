@@ -3,6 +3,7 @@
 import re
 import signal
 import time
+from statistics import mean
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -27,7 +28,8 @@ def test_a_reply_streams_and_ends_by_itself(smol):
     assert "Paris" in reply.text
     assert ("".join(pieces), reply.cut_short) == (reply.text, False)
     assert reply.tokens_read == smol.count_tokens(question)
-    assert -1 < reply.confidence < 0
+    assert -1 < mean(chance for _, chance in reply.chances) < 0
+    assert reply.chances[-1][0] == len(reply.text)
 
 
 def test_a_stop_counts_after_the_opening_even_inside_a_token(smol):
@@ -39,7 +41,7 @@ def test_a_grammar_holds_against_what_the_model_prefers(smol):
     towns = " | ".join(f'" Zq{number}é"' for number in range(300))
     reply = smol.reply(CAPITAL, Decoding(30, opening="It is", grammar=f"root ::= {towns}"))
     assert re.fullmatch(r"It is Zq\d+é", reply.text)
-    assert reply.confidence < -2
+    assert mean(chance for _, chance in reply.chances) < -2
     with pytest.raises(DeskError, match="grammar"):
         smol.reply(CAPITAL, Decoding(5, grammar="root ::= ("))
 
