@@ -21,7 +21,7 @@ from desk.inference.chat import Decoding, Message, Reply
 
 _CANDIDATES = 16
 _MOST_PASSAGES = 4
-_WORTH_READING = 2.0
+_WORTH_READING = 1.6
 _WORTH_ASKING_AGAIN = 5.0
 _ENOUGH = 0.5
 _CONVINCING = 4.5

@@ -14,7 +14,8 @@ def test_every_part_of_a_summary_leads_back_to_its_text(tmp_path):
         answer = chat.ask("Summarize this book")
         assert answer.answer.startswith("The crew mended sails.")
         assert "Ahab" not in answer.answer
-        assert "[s1] The crew mended sails. (from book.txt, line" in answer.answer
-        leaves = [chat.expand(f"s{n}") for n in range(1, answer.answer.count("[s") + 1)]
+        assert "[s1-s5] The crew mended sails. (from book.txt, lines 1-" in answer.answer
+        assert chat.expand("s6-s8").count("(from book.txt") == 3
+        leaves = [chat.expand(f"s{n}") for n in range(1, 9)]
     assert "".join(leaves).split() == BOOK.split()
     assert max(map(model.count_tokens, model.prompts)) < 4096

@@ -31,7 +31,7 @@ def test_a_vector_does_not_depend_on_its_neighbours(models):
 def test_the_reranker_scores_as_the_original_does(models):
     passages = ["The pump in hall four failed on Monday.", "Lunch is served at noon."]
     # Logits of cross-encoder/ms-marco-MiniLM-L6-v2 under transformers, in float32.
-    original = [0, 0]
+    original = [5.951, -11.197]
     scores = models.reranker().score("When did the pump fail?", passages)
     assert scores == pytest.approx(original, abs=0.15)
 
