@@ -3,15 +3,12 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from desk.retrieval.ranking import Scored
 from desk.retrieval.vectors import DECIMALS, VectorQuery, VectorSource
-
-if TYPE_CHECKING:
-    from desk.inference.native import Floats
 
 
 @contextmanager
@@ -51,17 +48,21 @@ class LocalEngine:
 
     def search(self, query: VectorQuery, depth: int, only: frozenset[int] | None) -> list[Scored]:
         if only is not None and query.kind == "nearest":
-            return self._scored(np.array(query.target, np.float32), depth, only)
+            return self._scored(query, depth, only)
         name, records = (_SCOPE, self._records) if only is None else (_SUBSET, only)
         self._fill(name, records)
         found = self._client.query_points(name, _translated(query), limit=depth, with_payload=False)
+        if query.kind == "nearest":
+            # In single precision, a score's last digit depends on where its vector is held.
+            return self._scored(query, depth, frozenset(int(point.id) for point in found.points))
         return [(int(point.id), round(point.score, DECIMALS)) for point in found.points]
 
     def close(self) -> None:
         self._client.close()
 
-    def _scored(self, target: "Floats", depth: int, records: frozenset[int]) -> list[Scored]:
+    def _scored(self, query: VectorQuery, depth: int, records: frozenset[int]) -> list[Scored]:
         """A few records cost far less to score than to upload into a collection of their own."""
+        target = np.array(query.target, np.float64)
         scored = [
             (record, round(score, DECIMALS))
             for ids, vectors in self._vectors(records)
