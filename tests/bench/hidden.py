@@ -3,6 +3,8 @@
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from tests.bench.measure import header, row
 from tests.gateway.twins import compare
@@ -11,15 +13,16 @@ REQUESTS_PER_WORLD = 500
 
 
 def main(requests=100_000):
-    started = time.process_time()
+    started = time.perf_counter()
     tally = Counter()
     worlds = range(-(-requests // REQUESTS_PER_WORLD))
-    for seed in worlds:
-        tally += compare(seed, REQUESTS_PER_WORLD)
-        print(f"{tally.total():,} requests agree", file=sys.stderr, flush=True)
+    with ProcessPoolExecutor() as processes:
+        for answered in processes.map(partial(compare, count=REQUESTS_PER_WORLD), worlds):
+            tally += answered
+            print(f"{tally.total():,} requests agree", file=sys.stderr, flush=True)
     found, empty = tally["something"], tally["nothing"]
-    header("Libraries", "Requests, all identical", "With results", "Empty", "Errors", "CPU seconds")
-    seconds = round(time.process_time() - started)
+    header("Libraries", "Requests, all identical", "With results", "Empty", "Errors", "Seconds")
+    seconds = round(time.perf_counter() - started)
     row(len(worlds), tally.total(), found, empty, tally.total() - found - empty, seconds)
 
 
