@@ -27,6 +27,8 @@ _SILENCE = re.compile(
 class Gist:
     text: str
     """The sentence; or, if it comes down to a name or a number, only that."""
+    names: bool
+    """It has a name or a number that the question lacks."""
     start: int
     end: int
     """The span of the sentence in which the model had to choose."""
@@ -58,7 +60,8 @@ def gist_of(question: str, sentence: str) -> Gist | None:
     # Without its subject or its verb, a denial or a reason could read as something else.
     is_whole = _DENIAL.search(fold(sentence)) or _EXPLAINS.search(fold(question))
     short = None if is_whole or not named else _around(named, [word[0] for word in words], asked)
-    return Gist(short or sentence.strip(), *words[core[0]].span())
+    choice = re.compile(r"\w[\w.,]*\b").search(sentence, *words[core[0]].span())
+    return Gist(short or sentence.strip(), bool(terms), *(choice or words[core[0]]).span())
 
 
 def _new_terms(text: str, asked: frozenset[str]) -> list[Term]:
@@ -70,10 +73,13 @@ def _around(named: list[int], words: list[str], asked: frozenset[str]) -> str | 
     repeated = [at for at, word in enumerate(words) if stems(word) & asked and at not in named]
     first = max((at + 1 for at in repeated if at < named[0]), default=0)
     last = min((at for at in repeated if at > named[-1]), default=len(words))
-    while first < named[0] and fold(words[first]) in _LINKS:
-        first += 1
+    for at in range(first, named[0]):
+        if stems(words[at]):
+            break
+        first = at + 1 if fold(words[at]) in _LINKS else first
     while last - 1 > named[-1] and not stems(words[last - 1]):
         last -= 1
-    if named[0] - first > _MOST_QUALIFIERS:
+    phrase = " ".join(words[first:last])
+    if named[0] - first > _MOST_QUALIFIERS or phrase.count('"') % 2:
         return None
-    return re.sub(r"[.,;:]+([\"”]?)$", r"\1", " ".join(words[first:last]))
+    return re.sub(r"[.,;:]+([\"”]?)$", r"\1", phrase)

@@ -5,11 +5,12 @@ set on data/questions/tuning-*.jsonl.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from desk.agent.evidence import Evidence, UnsupportedError
 from desk.agent.gist import Gist, gist_of
 from desk.agent.lookup import rerank_scores
-from desk.agent.passages import Passage, one_line
+from desk.agent.passages import Excerpt, Passage, excerpt_text
 from desk.agent.question import Question
 from desk.agent.relevance import relevances
 from desk.agent.reply import is_refusal, read_reply
@@ -21,85 +22,104 @@ from desk.inference.chat import Decoding, Message, Reply
 
 _CANDIDATES = 16
 _MOST_PASSAGES = 4
-_WORTH_READING = 1.6
-_WORTH_ASKING_AGAIN = 5.0
+
 _ENOUGH = 0.5
 _CONVINCING = 4.5
+_PROMISING = 5.0
+# A question in other words makes the right passage look unrelated, so relevance has a floor.
+_FLOOR_FOR_A_NAME = 2.0
+_FLOOR_FOR_THE_FIRST = 1.5
+
 _LEAST_DOUBT = 1.0
 _MOST_DOUBT_IN_WORDS = 1.8
 _DOUBT_OF_NEW_WORDS = 3.0
-
 
 _SENTENCE = Decoding(64, stop=("\n",))
 _WORDS = Decoding(16, opening="FINAL(", stop=("\n",))
 
 
+@dataclass(frozen=True)
+class _Said:
+    gist: Gist
+    doubt: float
+
+
 def look_up(run: Run, question: Question, hits: Sequence[Passage]) -> Outcome:
-    asked = question.in_full
-    best, outcome = _ENOUGH, Outcome("not_found", reason="No passage that was found answers it.")
-    for rank, (relevance, passage) in enumerate(_ranked(run, asked, hits)):
-        hopeless = relevance < _WORTH_READING or best >= relevance - _LEAST_DOUBT
-        if hopeless or best >= _CONVINCING or run.record.turns >= run.settings.turns:
-            break
-        insist = rank == 0 and relevance >= _WORTH_ASKING_AGAIN and run.settings.turns > 1
-        if read := _read(run, asked, passage, insist):
-            answer, doubt = read
-            doubt += _DOUBT_OF_NEW_WORDS * _share_of_new_words(answer, asked, passage)
-            if relevance - doubt > best and (checked := _checked(run, asked, answer, passage)):
-                best, outcome = relevance - doubt, checked
-    run.record.first_answer = run.record.first_answer or "NOT FOUND"
-    return outcome
-
-
-def _ranked(run: Run, question: str, hits: Sequence[Passage]) -> list[tuple[float, Passage]]:
-    hits = hits[:_CANDIDATES]
-    scores = relevances(question, hits, rerank_scores(run, question, hits))
+    asked, hits = question.in_full, hits[:_CANDIDATES]
+    scores = relevances(asked, hits, rerank_scores(run, asked, hits))
     ranked = sorted(zip(scores, hits, strict=True), key=lambda pair: -pair[0])[:_MOST_PASSAGES]
-    # Other words, or another language, make the right passage look unrelated: read one anyway.
+    reader = _Reader(run, asked)
+    for rank, (relevance, passage) in enumerate(ranked):
+        if reader.merit >= min(_CONVINCING, max(relevance, _FLOOR_FOR_A_NAME) - _LEAST_DOUBT):
+            break
+        if rank == 0:
+            translated = differ_in_language(asked, passage.text)
+            relevance = max(relevance, _CONVINCING if translated else _FLOOR_FOR_THE_FIRST)
+        reader.read([passage], relevance, insist=rank == 0 and relevance >= _PROMISING)
+    # A passage that is clearly about the question may have its answer just beside it.
     for relevance, passage in ranked[:1]:
-        floor = _CONVINCING if differ_in_language(question, passage.text) else _WORTH_READING
-        ranked[0] = max(relevance, floor), passage
-    return ranked
+        if relevance >= _PROMISING and not reader.outcome.answer and run.access.may_scroll:
+            reader.read(_with_neighbours(run, passage), relevance - _LEAST_DOUBT)
+    run.record.first_answer = run.record.first_answer or "NOT FOUND"
+    return reader.outcome
 
 
-def _read(run: Run, question: str, passage: Passage, insist: bool) -> tuple[str, float] | None:
-    """The model's answer, and its doubt."""
-    with run.step("look") as step:
-        text = step.output = one_line(passage.text)
-        run.evidence.shown.append(passage)
-    task = note("passage", text=text, question=question)
-    if (read := _ask(run, question, "read_sentence", task, _SENTENCE)) or not insist:
-        return read
-    # Asked for bare words, a model guesses more readily, so only a sure reply counts.
-    read = _ask(run, question, "read_words", note("task", excerpts=text, question=question), _WORDS)
-    return read if read and read[1] <= _MOST_DOUBT_IN_WORDS else None
+def _with_neighbours(run: Run, passage: Passage) -> Excerpt:
+    with run.step("look"):
+        rows = run.call("around", collection=passage.collection, id=passage.id, before=1, after=1)
+    return [Passage.of_row(row) for row in rows]
 
 
-def _ask(
-    run: Run, question: str, prompt: str, task: str, form: Decoding
-) -> tuple[str, float] | None:
-    reply = run.say([*preamble_in(language_of(question), prompt), Message("user", task)], form)
-    said = read_reply(reply.text)
-    sentence = said.final or said.prose
-    gist = None if is_refusal(sentence) or reply.cut_short else gist_of(question, sentence)
-    return (gist.text, _doubt(reply, gist, max(reply.text.find(sentence), 0))) if gist else None
+class _Reader:
+    """Keeps the best answer that the excerpts read so far bear out."""
 
+    def __init__(self, run: Run, question: str) -> None:
+        self._run, self._question = run, question
+        self.merit = _ENOUGH
+        self.outcome = Outcome("not_found", reason="No passage that was found answers it.")
 
-def _share_of_new_words(answer: str, question: str, passage: Passage) -> float:
-    words = stems(answer) - stems(f"{question} yes no oui non")
-    if not words or differ_in_language(question, passage.text):
-        return 0
-    return len(words - stems(passage.text)) / len(words)
+    def read(self, excerpt: Excerpt, relevance: float, insist: bool = False) -> None:
+        with self._run.step("look") as step:
+            text = step.output = excerpt_text(excerpt)
+            self._run.evidence.shown += excerpt
+        said = self._ask("read_sentence", "passage", text, _SENTENCE)
+        if insist and not said:
+            # Asked for bare words, a model guesses more readily, so only a sure reply counts.
+            said = self._ask("read_words", "task", text, _WORDS)
+            said = said if said and said.doubt <= _MOST_DOUBT_IN_WORDS else None
+        if not said:
+            return
+        merit = max(relevance, _FLOOR_FOR_A_NAME) if said.gist.names else relevance
+        merit -= said.doubt + _DOUBT_OF_NEW_WORDS * self._share_unseen(said.gist.text, text)
+        if merit > self.merit and (outcome := self._checked(said.gist.text, excerpt)):
+            self.merit, self.outcome = merit, outcome
 
-
-def _checked(run: Run, question: str, answer: str, passage: Passage) -> Outcome | None:
-    run.record.first_answer = run.record.first_answer or answer
-    with run.step("check", final=answer) as step:
-        try:
-            return Evidence([passage]).check(question, answer, run.find)
-        except UnsupportedError as error:
-            step.error = str(error)
+    def _ask(self, prompt: str, task: str, text: str, form: Decoding) -> _Said | None:
+        run, question = self._run, self._question
+        if run.record.turns >= run.settings.turns and self.outcome.answer:
             return None
+        asked = Message("user", note(task, excerpts=text, question=question))
+        reply = run.say([*preamble_in(language_of(question), prompt), asked], form)
+        intent = read_reply(reply.text)
+        sentence = intent.final or intent.prose
+        gist = None if is_refusal(sentence) or reply.cut_short else gist_of(question, sentence)
+        return _Said(gist, _doubt(reply, gist, max(reply.text.find(sentence), 0))) if gist else None
+
+    def _share_unseen(self, answer: str, text: str) -> float:
+        words = stems(answer) - stems(f"{self._question} yes no oui non")
+        if not words or differ_in_language(self._question, text):
+            return 0
+        return len(words - stems(text)) / len(words)
+
+    def _checked(self, answer: str, excerpt: Excerpt) -> Outcome | None:
+        run = self._run
+        run.record.first_answer = run.record.first_answer or answer
+        with run.step("check", final=answer) as step:
+            try:
+                return Evidence(excerpt).check(self._question, answer, run.find)
+            except UnsupportedError as error:
+                step.error = str(error)
+                return None
 
 
 def _doubt(reply: Reply, gist: Gist, offset: int) -> float:

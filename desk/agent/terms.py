@@ -63,7 +63,7 @@ def stems(text: str) -> frozenset[str]:
     >>> sorted(stems("Why did the certificates expire?"))
     ['certi~', 'expir~']
     """
-    folded = fold(text)
+    folded = fold(text).replace("_", " ")
     runs = _UNSPACED_SCRIPT.findall(folded)
     pairs = {run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))}
     words = _TOKEN.findall(_UNSPACED_SCRIPT.sub(" ", folded))

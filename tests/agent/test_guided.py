@@ -87,3 +87,15 @@ def test_the_real_model_gives_a_cited_answer_and_gives_it_again(home):
         assert "Brooklyn" in answer.answer
         assert "Brooklyn" in answer.citations[0].quote
         assert desk.replay(answer.run, live=True).identical
+
+
+def test_an_answer_just_beside_the_likeliest_passage_is_found(tmp_path):
+    filler = "Gulls wheeled over the grey water all that long morning. " * 9
+    text = f"It was called Halcyon. {filler}\n\nThe ferry that sank in the harbour storm. {filler}"
+    (tmp_path / "log.txt").write_text(text)
+    model = ScriptedModel(["The ferry that sank was Halcyon."], guided=True)
+    with Desk(tmp_path / "home", model=model) as desk:
+        desk.add([tmp_path / "log.txt"], embed=False)
+        answer = desk.ask("Which ferry sank in the harbour storm?")
+    assert (answer.answer, answer.turns) == ("Halcyon", 2)
+    assert "Halcyon" in answer.citations[0].quote

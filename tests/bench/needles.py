@@ -55,14 +55,14 @@ class Haystack:
                 (folder / "draft").replace(folder / name)
         return [folder / name for name in sorted(names)]
 
-    def questions(self, tier: str) -> Path:
+    def questions(self, tier: str, every: int = 1) -> Path:
         """The needles that the tier holds, and the questions that nothing answers."""
         asked = [
             needle
             for needle in self.needles
             if not needle.get("find")
             or re.search(needle["find"], self._original(needle["novel"], tier))
-        ]
+        ][::every]
         path = self.folder / f"{self.shelf.name}-{tier}.jsonl"
         path.write_text("".join(json.dumps(needle) + "\n" for needle in asked), encoding="utf-8")
         return path
@@ -114,6 +114,7 @@ def main() -> None:
     parser.add_argument("--needles", type=Path, help="a needle file, instead of the language's")
     parser.add_argument("--tier", type=str.upper, choices=TIERS, action="append", help="repeatable")
     parser.add_argument("--no-embed", action="store_true", help="search by keywords only")
+    parser.add_argument("--every", type=int, default=1, help="ask only every Nth question")
     parser.add_argument("--build-only", action="store_true", help="print the home; ask nothing")
     chosen, for_eval = parser.parse_known_args()
     needle_file = chosen.needles or SHARED_DATA / f"needles-{chosen.language}.jsonl"
@@ -121,7 +122,8 @@ def main() -> None:
         sys.exit(f"There is no {needle_file}. Set DESK_DATA: see docs/benchmarks.md.")
     haystack = Haystack(needle_file)
     for tier in chosen.tier or ["T2"]:
-        home, questions = haystack.home(tier, not chosen.no_embed), haystack.questions(tier)
+        home = haystack.home(tier, not chosen.no_embed)
+        questions = haystack.questions(tier, chosen.every)
         if chosen.build_only:
             print(home, questions)
             continue

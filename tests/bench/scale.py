@@ -34,7 +34,7 @@ KINDS = {
     "ORDER BY": "QUERY ORDER BY n DESC FROM docs LIMIT 10",
     "SAMPLE": "QUERY SAMPLE RANDOM FROM docs LIMIT 10",
     "SCROLL": "SCROLL FROM docs WHERE n < {half} LIMIT 10",
-    "COUNT": "COUNT FROM docs WHERE n < {half}",
+    "COUNT": "COUNT FROM docs WHERE n >= {half}",
     "FACET": "FACET level FROM docs",
 }
 THROUGH_THE_CLI = ("sparse", "dense", "hybrid", "SCROLL", "COUNT", "FACET")
