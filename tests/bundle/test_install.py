@@ -45,7 +45,7 @@ def unpacked(tmp_path, members):
         model = Installed(entry_named("minilm"), tmp_path / "minilm.gguf", "")
         write_archive(tmp_path / "b.tar", members, [model], replace(this_machine(), **needs))
         with tarfile.open(tmp_path / "b.tar") as archive:
-            archive.extractall(tmp_path, filter="data")
+            archive.extractall(tmp_path)
         return tmp_path / FOLDER
 
     return unpack
