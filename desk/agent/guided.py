@@ -31,7 +31,7 @@ def compute(run: Run, question: Question, table: Table | None, hits: Sequence[Pa
     asked = question.text if question.continues else question.in_full
     start = _start_of_code(question, table)
     if table.needs_judgement_for(question) if table else question.judges_lines:
-        asked, start = note("takes_judgement", question=asked), ""
+        asked, start = note("takes_judgement", question=asked), "items = ["
     if not table:
         task = note("question", question=asked)
         return _converse(run, question, "prose", f"{_text(run, question)}\n{start}", task)
