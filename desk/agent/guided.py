@@ -53,6 +53,8 @@ def _start_of_code(question: Question, table: Table | None) -> str:
     """Where the question leaves no doubt of the calculation, the model only fills it in."""
     if not table:
         return "FINAL(len(re.findall(" if question.counts_occurrences else ""
+    if question.counts_every_row:
+        return "FINAL(len(rows))"
     subjects = table.subjects_of(question)
     if question.counts_plainly and not (subjects or question.counts_occurrences):
         return "FINAL(sum(1 for r in rows"

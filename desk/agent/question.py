@@ -26,6 +26,7 @@ _ABOUT_THE_TEXT = (
 _ABOUT_RECORDS = r"rows?|entry|entries|records?|lines?|columns?|table|logged|lignes?|entrees?"
 _LITERAL = r"contains?|containing|mentions?|says?|words?|starts?|ends?|has|have|with|contien\w+"
 _COUNTED = r"\b(how many|number of|count|combien|share of)( (of|these|the|all|de|ces|des))* \w+"
+_SIZE_WORDS = stems("many number count rows entries records lines table file log total contain")
 _SUMMARY = r"summari[sz]e|summary|overview|resume[rz]?|what is (this|the) \w+ about"
 
 
@@ -56,6 +57,12 @@ class Question:
     def counts_plainly(self) -> bool:
         """It asks for one tally, and not for distinct values or a breakdown."""
         return self.counts and not self._says(_NOT_A_TALLY)
+
+    @property
+    def counts_every_row(self) -> bool:
+        """It states no condition at all."""
+        has_more = self.referent or re.search(r"""["'“«`\d]|\b[A-Z]+\b""", self.text)
+        return self.counts_plainly and not has_more and stems(self.text) <= _SIZE_WORDS
 
     @property
     def counts_occurrences(self) -> bool:

@@ -50,7 +50,9 @@ class Table:
     def needs_judgement_for(self, question: Question) -> bool:
         """It holds free text, and the question counts by a quality that no column records."""
         quality = question.quality
-        recorded = any(_is_named(each, quality) or _asked(each, quality) for each in self.columns)
+        recorded = any(
+            _is_named(each, quality) or _asked(each, question.text) for each in self.columns
+        )
         has_prose = self.source.kind == "table" and any(map(_is_prose, self.columns))
         return has_prose and bool(stems(quality) - _IDLE_WORDS) and not recorded
 
