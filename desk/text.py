@@ -26,6 +26,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
+def one_line(text: str) -> str:
+    """A document cannot start a line of a prompt, so it cannot pose as a part of it."""
+    return " ".join(text.split())
+
+
 def printable(text: str) -> str:
     r"""Spells out control characters, so that a document cannot drive a terminal.
 

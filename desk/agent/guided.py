@@ -36,7 +36,7 @@ def compute(run: Run, question: Question, table: Table | None, hits: Sequence[Pa
         task = note("question", question=asked)
         return _converse(run, question, "prose", f"{_text(run, question)}\n{start}", task)
 
-    about, loading = f"{question.continues} {question.in_full}", _rows(run, question, table)
+    about, loading = question.in_context, _rows(run, question, table)
     found = [hit.text for hit in hits if hit.source == table.source.source]
     sample = max(found, key=lambda text: len(stems(text) & stems(about)), default="")
     # A small model cannot mend its code, but may write other code when shown all the columns.

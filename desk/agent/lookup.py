@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from desk.agent.passages import Excerpt, Passage, numbered, one_line
+from desk.agent.passages import Excerpt, Passage, numbered
 from desk.agent.run import Run
 from desk.agent.terms import language_of
 from desk.agent.wording import note
 from desk.inference.chat import Message
+from desk.text import one_line
 
 
 def search(run: Run, query: str, limit: int, using: str = "") -> list[Passage]:

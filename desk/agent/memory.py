@@ -5,12 +5,11 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from desk.agent.passages import one_line
 from desk.agent.terms import names_and_numbers
 from desk.agent.tree import Node, in_groups
 from desk.agent.wording import note
 from desk.inference.chat import ChatModel, Message
-from desk.text import fold
+from desk.text import fold, one_line
 
 _FAN_OUT = 4
 _GIST = 160

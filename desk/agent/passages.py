@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from desk.text import one_line
+
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:Mr|Dr|St|No|MM))(?<!\bMrs)[.!?…]+[\"”’»')]*\s+(?![a-zà-ÿ»])|[。！？]|\n\s*\n"
 )
@@ -32,11 +34,6 @@ class Passage:
 
 Excerpt = Sequence[Passage]
 """Passages that follow one another in a document, shown as one."""
-
-
-def one_line(text: str) -> str:
-    """A document cannot start a line of the prompt, so it cannot pose as a part of it."""
-    return " ".join(text.split())
 
 
 def excerpt_text(excerpt: Excerpt) -> str:

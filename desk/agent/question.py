@@ -50,6 +50,11 @@ class Question:
         return f"{self.text} ({self.referent})" if self.referent else self.text
 
     @property
+    def in_context(self) -> str:
+        """With the question that it asks again, if any."""
+        return f"{self.continues} {self.in_full}"
+
+    @property
     def counts(self) -> bool:
         return self._says(_COUNTS)
 

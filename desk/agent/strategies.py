@@ -9,7 +9,7 @@ from desk.agent.evidence import Output
 from desk.agent.guided import CODE, CODE_OR_ANSWER, reading_plan
 from desk.agent.lookup import reranked, search, show
 from desk.agent.loop import Loop
-from desk.agent.passages import Excerpt, Passage, one_line
+from desk.agent.passages import Excerpt, Passage
 from desk.agent.plan import Plan
 from desk.agent.question import Question
 from desk.agent.results import Outcome
@@ -17,6 +17,7 @@ from desk.agent.run import Run
 from desk.agent.transcript import fenced
 from desk.agent.wording import note, preamble
 from desk.errors import DeskError
+from desk.text import one_line
 
 Strategy = Callable[[Run, Question], Outcome]
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from desk.agent.passages import one_line
 from desk.agent.question import Question
 from desk.agent.terms import keys_of, stems
 from desk.gateway import Source
-from desk.text import fold
+from desk.text import fold, one_line
 
 Column = dict[str, Any]
 
@@ -58,9 +57,8 @@ class Table:
 
     def subjects_of(self, question: Question) -> list[Column]:
         """The columns that the question names, other than to state a condition."""
-        text = f"{question.continues} {question.in_full}"
-        named = [each for each in self.columns if _is_named(each, text) and not _asked(each, text)]
-        return [column for column in named if column["name"] not in self._own]
+        text = question.in_context
+        return [column for column in self._named_in(text) if not _asked(column, text)]
 
     def described(self, question: str) -> str:
         return "\n".join(_line(each, _typical(each, question)) for each in self._first_columns)
@@ -70,16 +68,16 @@ class Table:
 
         `sample` is the record that has most of the question's words.
         """
-        text = f"{question.continues} {question.in_full}"
+        text = question.in_context
         columns = [column for column in self._first_columns if column["name"] not in self._own]
-        named = [column for column in columns if _is_named(column, text)]
+        named = self._named_in(text)
         if _TIMES.search(fold(text)) and not any(map(_is_time, named)):
             named += filter(_is_time, columns)
         lines = [
-            _line(column, _asked(column, text) or _typical(column, text))
+            _line(column, asked or _typical(column, text))
             for column in columns
-            if column in named
-            or _asked(column, text)
+            if (asked := _asked(column, text))
+            or column in named
             or (column["type"] == "number" and not question.counts)
         ]
         if self.source.kind == "log":
@@ -92,6 +90,10 @@ class Table:
             lines.append(_line(prose, _typical(prose, text)))
         # With nothing recognized, the question is in other words than the table's.
         return "\n".join(lines) if named or (lines and question.counts) else self.described(text)
+
+    def _named_in(self, text: str) -> list[Column]:
+        named = [column for column in self.columns if _is_named(column, text)]
+        return [column for column in named if column["name"] not in self._own]
 
     @property
     def _own(self) -> tuple[str, ...]:
@@ -124,8 +126,8 @@ def _is_named(column: Column, question: str) -> bool:
 
 def _asked(column: Column, question: str) -> list[Any]:
     """The column's common values that the question mentions."""
-    values = [value for value, _ in column["commonest"] if isinstance(value, str)]
-    return [value for value in values if not _is_prose(column) and _says(question, value)]
+    values = [] if _is_prose(column) else [value for value, _ in column["commonest"]]
+    return [value for value in values if isinstance(value, str) and _says(question, value)]
 
 
 def _says(question: str, word: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from desk.errors import DeskError
 from desk.inference.chat import Message
+from desk.text import one_line
 
 MOST_LABELS = 200
 
@@ -75,7 +76,7 @@ class Task:
     def conversation(self, item: str) -> list[Message]:
         """All that is long comes before the item, so that it is evaluated once."""
         if self._verdicts:
-            asked = f'Text: "{" ".join(item.split())}"\n\n{self.instruction}'
+            asked = f'Text: "{one_line(item)}"\n\n{self.instruction}'
             return [Message("system", "You are a careful assistant."), Message("user", asked)]
         if self.labels:
             return [Message("system", "You label texts."), Message("user", self._sheet(item))]
@@ -88,10 +89,9 @@ class Task:
         return [*messages, Message("user", item)]
 
     def _sheet(self, item: str) -> str:
-        """Each text is put on one line, so that it cannot pass for a label or another text."""
-        shown = [f"Text: {' '.join(text.split())}\nLabel: {label}" for text, label in self.examples]
+        shown = [f"Text: {one_line(text)}\nLabel: {label}" for text, label in self.examples]
         task = f"{self.instruction}\nLabels: {', '.join(self.options)}"
-        return "\n\n".join([task, *shown, f"Text: {' '.join(item.split())}"])
+        return "\n\n".join([task, *shown, f"Text: {one_line(item)}"])
 
 
 def _checked_labels(labels: Any) -> tuple[Any, ...]:

@@ -25,8 +25,8 @@ class Step:
     """One thing that happened in a run.
 
     `look`: the engine read the library, and `output` is what it then showed. `reply`: the model
-    wrote. `code`: a block ran. `check`: the
-    answer in `final` was checked, and `error` says why it failed.
+    wrote. `code`: a block ran. `check`: the answer in `final` was checked, and `error` says why it
+    failed.
     """
 
     kind: StepKind
