@@ -23,6 +23,7 @@ demo: models
 test *arguments: setup
     desk models pull smollm2-135m
     desk models pull minilm
+    desk models pull mmarco-minilm
     desk models pull ms-marco-minilm
     pytest "$@"
 

@@ -1,6 +1,7 @@
-"""Converts a Llama or BERT checkpoint from safetensors to a quantized GGUF, without torch."""
+"""Converts a Llama, BERT or XLM-R checkpoint from safetensors to a GGUF, without torch."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,17 @@ from desk.inference.quantize import quantize
 from desk.progress import Progress
 
 Tensor = NDArray[Any]
-_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "bert": gguf.MODEL_ARCH.BERT}
-_RERANKER_HEAD = {"pooler.dense": "cls", "classifier": "cls.output"}
+_ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "bert": gguf.MODEL_ARCH.BERT,
+    "xlm-roberta": gguf.MODEL_ARCH.BERT,
+}
+_RERANKER_HEAD = {
+    "pooler.dense": "cls",
+    "classifier": "cls.output",
+    "classifier.dense": "cls",
+    "classifier.out_proj": "cls.output",
+}
 # Quantizing these saves no time, and costs accuracy.
 _KEPT_EXACT = ("position_embd", "token_types", "cls")
 
@@ -27,10 +37,11 @@ def convert(source: Path, work: Path, entry: Entry, progress: Progress) -> Path:
     config = json.loads((source / "config.json").read_bytes())
     work.mkdir(parents=True, exist_ok=True)
     unquantized, quantized = work / "f16.gguf", work / f"{entry.quantization}.gguf"
-    writer = gguf.GGUFWriter(unquantized, config["model_type"], use_temp_file=True)
+    architecture = gguf.MODEL_ARCH_NAMES[_ARCHITECTURES[config["model_type"]]]
+    writer = gguf.GGUFWriter(unquantized, architecture, use_temp_file=True)
     writer.add_name(entry.name)
     _write_shape(writer, config, entry)
-    write_vocabulary(writer, source, config["vocab_size"], paired=entry.role == "reranking")
+    write_vocabulary(writer, source, config["vocab_size"], paired=_has_segments(config, entry))
 
     progress(f"Converting {entry.name}", 0, 0)
     for name, tensor in _tensors(source, config, entry):
@@ -44,8 +55,18 @@ def convert(source: Path, work: Path, entry: Entry, progress: Progress) -> Path:
     return quantized
 
 
+def _has_segments(config: dict[str, Any], entry: Entry) -> bool:
+    """A BERT reranker tells the query from the passage by an embedding; XLM-R does not."""
+    return entry.role == "reranking" and config["type_vocab_size"] > 1
+
+
+def _first_position(config: dict[str, Any]) -> int:
+    """XLM-R numbers its positions from after the padding token's id; llama.cpp from 0."""
+    return config["pad_token_id"] + 1 if config["model_type"] == "xlm-roberta" else 0
+
+
 def _write_shape(writer: gguf.GGUFWriter, config: dict[str, Any], entry: Entry) -> None:
-    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_context_length(config["max_position_embeddings"] - _first_position(config))
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -68,7 +89,7 @@ def _tensors(source: Path, config: dict[str, Any], entry: Entry) -> Iterator[tup
     reranks = entry.role == "reranking"
     with SafetensorsLocal(source / "model.safetensors") as stored:
         for original, data in stored.items():
-            module, _, kind = original.removeprefix("bert.").rpartition(".")
+            module, _, kind = re.sub(r"^(bert|roberta)\.", "", original).rpartition(".")
             if kind == "position_ids" or (module in _RERANKER_HEAD and not reranks):
                 continue
             name = _RERANKER_HEAD.get(module) or names[module]
@@ -77,7 +98,9 @@ def _tensors(source: Path, config: dict[str, Any], entry: Entry) -> Iterator[tup
                 tensor = _interleaved(
                     tensor, config["hidden_size"] // config["num_attention_heads"]
                 )
-            if reranks and name == "token_embd":
+            if name == "position_embd":
+                tensor = tensor[_first_position(config) :]
+            if name == "token_embd" and _has_segments(config, entry):
                 # llama.cpp gives every token the first segment's embedding. A second copy of the
                 # vocabulary carries the difference, for the tokens of the passage.
                 first, second = _floats(stored["bert.embeddings.token_type_embeddings.weight"])

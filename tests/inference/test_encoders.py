@@ -36,6 +36,18 @@ def test_the_reranker_scores_as_the_original_does(models):
     assert scores == pytest.approx(original, abs=0.15)
 
 
+def test_the_multilingual_reranker_scores_as_the_original_does(models):
+    # Logits of cross-encoder/mmarco-mMiniLMv2-L12-H384-v1 under transformers, in float32.
+    original = {
+        "The pump in hall four failed on Monday.": 3.968,
+        "Lunch is served at noon.": -8.586,
+        "La pompe du hall quatre est tombée en panne lundi.": -0.423,
+        "泵在星期一坏了。": 1.341,
+    }
+    scores = models.reranker("mmarco-minilm").score("When did the pump fail?", list(original))
+    assert scores == pytest.approx(list(original.values()), abs=0.15)
+
+
 def test_a_query_cannot_name_a_file_as_its_reranker(models, qwen_file):
     assert models.reranker("MS-MARCO-MiniLM-L6-v2") is models.reranker()
     with pytest.raises(DeskError, match="No model is named"):
