@@ -16,10 +16,11 @@ from desk.agent.run import Run
 from desk.agent.survey import named_in, needs_rows, short_name, tables_for
 from desk.agent.table import Table
 from desk.agent.terms import stems
+from desk.agent.verdict import yes_or_no
 from desk.agent.wording import note, preamble
 from desk.errors import DeskError
 
-_CANDIDATES = 24
+_CANDIDATES = 20
 _FIRST_PAGE = 4
 _SECOND_PAGE = 8
 _MOST_NAMES = 12
@@ -41,7 +42,8 @@ def auto(run: Run, question: Question) -> Outcome:
     if run.model.card.guided:
         if computes:
             return guided.compute(run, question, tables[0] if over_rows else None, hits)
-        return look_up(run, question, hits)
+        read = yes_or_no if question.is_yes_or_no else look_up
+        return read(run, question, hits)
 
     parts = [_library(run, question, tables)]
     further: Iterator[str] = iter(())

@@ -7,12 +7,11 @@ from desk.agent.terms import Term, keys_of, names_and_numbers, stems
 from desk.text import fold
 
 NAMING = stems("name named called known titled nom nomme appelle")
+_BECAUSE = stems("because parce")
 _LINKS = ("is", "are", "was", "were", "by", "as", "of", "est", "etait", "sont", "de", "du")
 _MOST_QUALIFIERS = 2
 _EXPLAINS = re.compile(r"\b(why|pourquoi)\b|^\W*how (did|do|does|is|was|were|are)\b")
-_CLOSED = re.compile(
-    r"^\W*(is|are|was|were|did|do|does|has|have|had|can|could|will|must|est-ce)\b|\b(or|ou bien)\b"
-)
+_CHOICE = re.compile(r"\b(or|ou bien)\b")
 _ASIDE = re.compile(r", (?:which|who|an?|qui|une?) ")
 _DENIAL = re.compile(r"\b(no|not|never|neither|nor|without|ne|pas|aucune?|sans|non)\b|n't|\bn'")
 _SILENCE = re.compile(
@@ -34,6 +33,16 @@ class Gist:
     """The span of the sentence in which the model had to choose."""
 
 
+def takes_a_sentence(question: str) -> bool:
+    """It asks for a reason, a way or a choice: a few words would not do."""
+    return bool(_EXPLAINS.search(fold(question)) or _CHOICE.search(fold(question)))
+
+
+def is_silence(sentence: str) -> bool:
+    """It says that the text does not say."""
+    return bool(_SILENCE.search(fold(sentence)))
+
+
 def gist_of(question: str, sentence: str) -> Gist | None:
     """None if the sentence only repeats the question, or says that the text is silent.
 
@@ -42,9 +51,9 @@ def gist_of(question: str, sentence: str) -> Gist | None:
     >>> gist_of("Who built it?", "The text does not say who built it.") is None
     True
     """
-    if _SILENCE.search(fold(sentence)):
+    if is_silence(sentence):
         return None
-    asked = keys_of(question) | NAMING
+    asked = keys_of(question) | NAMING | _BECAUSE
     # What a small model adds after its answer is mostly from memory.
     answer = _ASIDE.split(sentence)[0]
     if not _EXPLAINS.search(fold(question)) and stems(question) & stems(answer):
@@ -53,8 +62,8 @@ def gist_of(question: str, sentence: str) -> Gist | None:
     terms = _new_terms(sentence, asked)
     fresh = [at for at, word in enumerate(words) if stems(word[0]) - asked]
     named = [at for at, word in enumerate(words) if any(t.is_in(keys_of(word[0])) for t in terms)]
-    # Only a choice, or a question for yes or no, can be answered in its own words.
-    core = named or fresh or ([0] if words and _CLOSED.search(fold(question)) else [])
+    # Only a choice can be answered in its own words.
+    core = named or fresh or ([0] if words and _CHOICE.search(fold(question)) else [])
     if not core:
         return None
     # Without its subject or its verb, a denial or a reason could read as something else.

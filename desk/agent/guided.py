@@ -12,11 +12,11 @@ from desk.agent.run import Run
 from desk.agent.survey import named_in, parts_of, short_name
 from desk.agent.table import Table
 from desk.agent.terms import stems
-from desk.agent.wording import grammar, note, preamble
+from desk.agent.wording import note, preamble
 
 CODE = Form("```python\n", stop=("```",), most_tokens=200)
-CODE_OR_ANSWER = Form(grammar=grammar("turn"), most_tokens=200)
-ANSWER = Form("FINAL(", stop=("\n",), most_tokens=64)
+# After a space, a name is spelled in the same tokens as in the text, so it is copied more surely.
+ANSWER = Form("Answer:", stop=("\n",), most_tokens=64)
 
 
 def reading_plan(run: Run, task: str) -> Plan:
@@ -24,6 +24,13 @@ def reading_plan(run: Run, task: str) -> Plan:
     if run.model.card.guided:
         return Plan(preamble("read_words"), task, False, ANSWER, with_history=False)
     return Plan(preamble("read"), task, runs_code=False)
+
+
+def tools_plan(task: str, tools: str, example: str) -> Plan:
+    """Left to choose, a small model searches for ever. So it looks and answers by turns."""
+    examples = preamble("tools_guided", tools=tools, example=example)
+    further = iter([note("look_again")])
+    return Plan(examples, task, form=CODE, after_output=ANSWER, further=further, patience=1)
 
 
 def compute(run: Run, question: Question, table: Table | None, hits: Sequence[Passage]) -> Outcome:

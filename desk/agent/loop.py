@@ -31,6 +31,7 @@ class Loop:
         opening = [*plan.preamble, *history, Message("user", plan.task)]
         self._task_at = len(opening) - 1
         self._transcript = Transcript(run.model, opening, run.settings.output_tokens)
+        self._form = plan.form
         self._chances = plan.chances
         self._idle = 0
         self._blocks: set[tuple[str, str]] = set()
@@ -45,11 +46,11 @@ class Loop:
             window = self._run.model.card.window
             message = f"The question does not fit the model's window of {window:,} tokens."
             raise DeskError("out_of_budget", message)
-        form = self._plan.form
         while True:
+            form, self._form = self._form, self._plan.form
             most = min(form.most_tokens or 1 << 30, self._transcript.reply_tokens)
             reasoning = 0 if form.opening else min(self._run.settings.reasoning_tokens, most // 2)
-            decoding = Decoding(most, 0, reasoning, form.opening, form.grammar, form.stop)
+            decoding = Decoding(most, 0, reasoning, form.opening, stop=form.stop)
             reply = self._run.say(self._transcript.messages, decoding)
             result = self._on_reply(reply)
             if isinstance(result, Outcome):
@@ -57,7 +58,6 @@ class Loop:
                 self._run.exchange = [*self._transcript.messages[self._task_at :], said]
                 return result
             self._transcript.add(reply.text or "…", result)
-            form = self._plan.later_form or form
 
     def conclude(self, code: str) -> Outcome:
         """Ends the run on a block that the engine wrote."""
@@ -110,6 +110,9 @@ class Loop:
             return self._on_idle(note("repeated"))
         self._blocks.add((code, feedback))
         self._idle = 0
+        if self._plan.after_output and shown.strip():
+            self._form = self._plan.after_output
+            return note("task", excerpts=feedback, question=self._question.in_full)
         return feedback
 
     def _what_was_computed(self, code: str, block: Block) -> Computed | None:
@@ -141,7 +144,8 @@ class Loop:
     def _on_answer(self, answer: str, value: Output | None = None) -> Outcome | str:
         record = self._run.record
         if is_refusal(answer):
-            if not self._blocks and (more := next(self._plan.further, None)):
+            has_chosen = self._blocks and not self._plan.after_output
+            if not has_chosen and (more := next(self._plan.further, None)):
                 return more
             record.first_answer = record.first_answer or "NOT FOUND"
             return Outcome("not_found", reason="The model found no answer in what it read.")

@@ -11,7 +11,6 @@ class Form:
     """What a turn is made to look like. The default leaves the model free."""
 
     opening: str = ""
-    grammar: str | None = None
     stop: tuple[str, ...] = ()
     most_tokens: int | None = None
 
@@ -23,10 +22,10 @@ class Plan:
     """The first message: the question, and what the engine found."""
     runs_code: bool = True
     form: Form = Form()
-    later_form: Form | None = None
-    """For the turns after the first, if they differ."""
+    after_output: Form | None = None
+    """If set, what a block prints is followed by the question again, and a turn of this form."""
     further: Iterator[str] = field(default_factory=lambda: iter(()))
-    """What else to show a model that gives up without having looked for itself."""
+    """What to tell a model that gives up, unless it chose to after looking for itself."""
     takes_last_value: bool = False
     """What a block ends on is the answer, without a FINAL."""
     patience: int = 3

@@ -27,6 +27,11 @@ _ABOUT_RECORDS = r"rows?|entry|entries|records?|lines?|columns?|table|logged|lig
 _LITERAL = r"contains?|containing|mentions?|says?|words?|starts?|ends?|has|have|with|contien\w+"
 _COUNTED = r"\b(how many|number of|count|combien|share of)( (of|these|the|all|de|ces|des))* \w+"
 _SIZE_WORDS = stems("many number count rows entries records lines table file log total contain")
+_YES_OR_NO = (
+    r"\W*(is|are|was|were|did|do|does|has|have|had|can|could|will|would|shall|should|may|might"
+    r"|must)(n't)? (?!you\b)|\W*est-ce qu|.*-(il|elle|on)s?\b"
+)
+_OPEN = r"or|who|what|when|where|which|why|how|ou|qui|quoi|\w*quel(le)?s?|quand|comment|combien"
 _SUMMARY = r"summari[sz]e|summary|overview|resume[rz]?|what is (this|the) \w+ about"
 
 
@@ -104,6 +109,12 @@ class Question:
     def judges_lines(self) -> bool:
         """It counts the items of a plain list by what they mean."""
         return self._says("of (these|them)|ces") and bool(stems(self.quality))
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        text = fold(self.text)
+        is_open = re.search(rf"\b({_OPEN}|pourquoi)\b|^\W*qu(e\b|')", text)
+        return bool(re.match(_YES_OR_NO, text)) and not is_open
 
     @property
     def wants_summary(self) -> bool:

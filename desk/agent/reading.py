@@ -1,65 +1,60 @@
 """A small model reads one passage at a time: given several, it mixes them up.
 
-An answer's merit is its passage's relevance, less the model's doubt in writing it. The figures were
-set on data/questions/tuning-*.jsonl.
+An answer's merit is its passage's relevance, plus how far the model was from refusing, less its
+doubt in writing the answer. The figures were set on data/questions/tuning-*.jsonl.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from math import inf
 
+from desk.agent.choices import grammar_of_names
 from desk.agent.evidence import Evidence, UnsupportedError
-from desk.agent.gist import Gist, gist_of
-from desk.agent.lookup import rerank_scores
+from desk.agent.gist import Gist, gist_of, is_silence, takes_a_sentence
+from desk.agent.guided import ANSWER
 from desk.agent.passages import Excerpt, Passage, excerpt_text
 from desk.agent.question import Question
-from desk.agent.relevance import relevances
+from desk.agent.relevance import by_relevance, shares_words
 from desk.agent.reply import is_refusal, read_reply
-from desk.agent.results import Outcome
+from desk.agent.results import Outcome, unanswered
 from desk.agent.run import Run
 from desk.agent.terms import differ_in_language, language_of, stems
 from desk.agent.wording import note, preamble_in
 from desk.inference.chat import Decoding, Message, Reply
 
-_CANDIDATES = 16
 _MOST_PASSAGES = 4
+_MOST_BELOW_THE_FIRST = 4.0
 
 _ENOUGH = 0.5
-_CONVINCING = 4.5
-_PROMISING = 5.0
-# A question in other words makes the right passage look unrelated, so relevance has a floor.
-_FLOOR_FOR_A_NAME = 2.0
-_FLOOR_FOR_THE_FIRST = 1.5
+_CONVINCING = 4.0
+_PROMISING = 3.0
+# A passage on many subjects, or a question in other words, scores low though it holds the answer.
+_LEAST_RELEVANCE = 1.0
 
-_LEAST_DOUBT = 1.0
-_MOST_DOUBT_IN_WORDS = 1.8
+_MOST_ASSURANCE = 2.5
+_HIGH_CONFIDENCE = 2.0
+_ASSURANCE_OF_A_MARGIN = 0.5
+# Where a model refuses readily, that it answered at all says something.
+_ASSURANCE_OF_AN_ANSWER = 1.5
 _DOUBT_OF_NEW_WORDS = 3.0
+_DOUBT_OF_A_FORCED_NAME = 1.0
 
+_FEW_WORDS = 4
 _SENTENCE = Decoding(64, stop=("\n",))
-_WORDS = Decoding(16, opening="FINAL(", stop=("\n",))
-
-
-@dataclass(frozen=True)
-class _Said:
-    gist: Gist
-    doubt: float
+_WORDS = Decoding(48, opening=ANSWER.opening, stop=ANSWER.stop, refusal=" NOT FOUND")
 
 
 def look_up(run: Run, question: Question, hits: Sequence[Passage]) -> Outcome:
-    asked, hits = question.in_full, hits[:_CANDIDATES]
-    scores = relevances(asked, hits, rerank_scores(run, asked, hits))
-    ranked = sorted(zip(scores, hits, strict=True), key=lambda pair: -pair[0])[:_MOST_PASSAGES]
-    reader = _Reader(run, asked)
-    for rank, (relevance, passage) in enumerate(ranked):
-        if reader.merit >= min(_CONVINCING, max(relevance, _FLOOR_FOR_A_NAME) - _LEAST_DOUBT):
+    ranked = by_relevance(run, question.in_full, hits)[:_MOST_PASSAGES]
+    reader = _Reader(run, question.in_full)
+    for relevance, passage in ranked:
+        if reader.is_settled(relevance) or relevance < ranked[0][0] - _MOST_BELOW_THE_FIRST:
             break
-        if rank == 0:
-            translated = differ_in_language(asked, passage.text)
-            relevance = max(relevance, _CONVINCING if translated else _FLOOR_FOR_THE_FIRST)
-        reader.read([passage], relevance, insist=rank == 0 and relevance >= _PROMISING)
+        reader.read([passage], relevance)
     # A passage that is clearly about the question may have its answer just beside it.
     for relevance, passage in ranked[:1]:
         if relevance >= _PROMISING and not reader.outcome.answer and run.access.may_scroll:
-            reader.read(_with_neighbours(run, passage), relevance - _LEAST_DOUBT)
+            reader.read(_with_neighbours(run, passage), relevance - 1)
     run.record.first_answer = run.record.first_answer or "NOT FOUND"
     return reader.outcome
 
@@ -75,35 +70,63 @@ class _Reader:
 
     def __init__(self, run: Run, question: str) -> None:
         self._run, self._question = run, question
-        self.merit = _ENOUGH
-        self.outcome = Outcome("not_found", reason="No passage that was found answers it.")
+        self._in_a_sentence = takes_a_sentence(question)
+        self._merit = -inf
+        self.outcome = unanswered()
 
-    def read(self, excerpt: Excerpt, relevance: float, insist: bool = False) -> None:
+    def is_settled(self, relevance: float) -> bool:
+        """Whether a passage of this relevance is no longer worth reading."""
+        if self._in_a_sentence:
+            # The doubts of sentences of different lengths cannot be compared.
+            return bool(self.outcome.answer)
+        return self._merit >= min(_CONVINCING, relevance + _HIGH_CONFIDENCE)
+
+    def read(self, excerpt: Excerpt, relevance: float) -> None:
         with self._run.step("look") as step:
             text = step.output = excerpt_text(excerpt)
             self._run.evidence.shown += excerpt
-        said = self._ask("read_sentence", "passage", text, _SENTENCE)
-        if insist and not said:
-            # Asked for bare words, a model guesses more readily, so only a sure reply counts.
-            said = self._ask("read_words", "task", text, _WORDS)
-            said = said if said and said.doubt <= _MOST_DOUBT_IN_WORDS else None
-        if not said:
+        is_on_topic = shares_words(self._question, text) or differ_in_language(self._question, text)
+        if self._in_a_sentence and is_on_topic and not self._run.record.turns:
+            # A sentence can be put in many ways, so even a right one is written with doubt.
+            relevance = max(relevance, _PROMISING)
+        reply = self._ask(text, _SENTENCE if self._in_a_sentence else _WORDS)
+        if not reply or is_refusal(said := _said(reply)) or is_silence(said):
             return
-        merit = max(relevance, _FLOOR_FOR_A_NAME) if said.gist.names else relevance
-        merit -= said.doubt + _DOUBT_OF_NEW_WORDS * self._share_unseen(said.gist.text, text)
-        if merit > self.merit and (outcome := self._checked(said.gist.text, excerpt)):
-            self.merit, self.outcome = merit, outcome
+        if self._weigh(reply, excerpt, relevance) or self._in_a_sentence:
+            return
+        # It repeated the question, or named something from memory: let it pick from the text.
+        names = grammar_of_names(self._question, text)
+        has_hope = self._wins(relevance, _assurance(reply) - _DOUBT_OF_A_FORCED_NAME)
+        if names and has_hope and (reply := self._ask(text, replace(_WORDS, grammar=names))):
+            self._weigh(reply, excerpt, relevance)
 
-    def _ask(self, prompt: str, task: str, text: str, form: Decoding) -> _Said | None:
+    def _ask(self, text: str, form: Decoding) -> Reply | None:
         run, question = self._run, self._question
         if run.record.turns >= run.settings.turns and self.outcome.answer:
             return None
-        asked = Message("user", note(task, excerpts=text, question=question))
-        reply = run.say([*preamble_in(language_of(question), prompt), asked], form)
-        intent = read_reply(reply.text)
-        sentence = intent.final or intent.prose
-        gist = None if is_refusal(sentence) or reply.cut_short else gist_of(question, sentence)
-        return _Said(gist, _doubt(reply, gist, max(reply.text.find(sentence), 0))) if gist else None
+        prompt = "read_sentence" if self._in_a_sentence else "read_words"
+        asked = Message("user", note(prompt, excerpts=text, question=question))
+        return run.say([*preamble_in(language_of(question), prompt), asked], form)
+
+    def _weigh(self, reply: Reply, excerpt: Excerpt, relevance: float) -> bool:
+        """Keeps the answer if it is the best so far. False if the excerpt does not bear it out."""
+        said = _said(reply)
+        gist = None if reply.cut_short else gist_of(self._question, said)
+        if not gist:
+            return False
+        confidence = _assurance(reply) - _doubt(reply, gist, max(reply.text.find(said), 0))
+        confidence -= _DOUBT_OF_NEW_WORDS * self._share_unseen(gist.text, excerpt_text(excerpt))
+        answer = said if len(said.split()) <= _FEW_WORDS else gist.text
+        outcome = self._checked(answer, excerpt)
+        if self._wins(relevance, confidence):
+            self._run.record.first_answer = self._run.record.first_answer or answer
+            if outcome:
+                self._merit, self.outcome = relevance + confidence, outcome
+        return outcome is not None
+
+    def _wins(self, relevance: float, confidence: float) -> bool:
+        is_enough = max(relevance, _LEAST_RELEVANCE) + confidence > _ENOUGH
+        return is_enough and relevance + confidence > self._merit
 
     def _share_unseen(self, answer: str, text: str) -> float:
         words = stems(answer) - stems(f"{self._question} yes no oui non")
@@ -113,7 +136,6 @@ class _Reader:
 
     def _checked(self, answer: str, excerpt: Excerpt) -> Outcome | None:
         run = self._run
-        run.record.first_answer = run.record.first_answer or answer
         with run.step("check", final=answer) as step:
             try:
                 return Evidence(excerpt).check(self._question, answer, run.find)
@@ -122,11 +144,22 @@ class _Reader:
                 return None
 
 
+def _said(reply: Reply) -> str:
+    intent = read_reply(reply.text)
+    return intent.final or intent.prose
+
+
+def _assurance(reply: Reply) -> float:
+    if reply.refusal_margin is None:
+        return _ASSURANCE_OF_AN_ANSWER
+    return min(_ASSURANCE_OF_A_MARGIN * reply.refusal_margin, _MOST_ASSURANCE)
+
+
 def _doubt(reply: Reply, gist: Gist, offset: int) -> float:
     """Most of it is in the first word that the question does not supply."""
     doubt, start = 0.0, 0
     for end, chance in reply.chances:
         decides = end > offset + gist.start and start < offset + gist.end
-        doubt -= chance * (1.8 if decides else 0.3)
+        doubt -= chance * (2.0 if decides else 0.4)
         start = end
     return doubt

@@ -14,7 +14,7 @@ _FENCE = re.compile(
     re.IGNORECASE,
 )
 _FINAL = re.compile(r"\bFINAL(_VAR)?\s?\(")
-_LABELLED = re.compile(r"^\W{0,4}final(?: answer)?\W{0,4}:[* \t]*(.+)", re.IGNORECASE | re.M)
+_LABELLED = re.compile(r"(?:^\W{0,4}final(?: answer)?|\Aanswer)\W{0,4}:[* \t]*(.+)", re.I | re.M)
 _REFUSAL = re.compile(r"\W*(?:NOT[ _]FOUND\b|(?i:not[ _]found)\W*$)")
 _MOST_FENCES = 20
 

@@ -33,6 +33,10 @@ class Outcome:
     computed: Computed | None = None
 
 
+def unanswered() -> Outcome:
+    return Outcome("not_found", reason="No passage that was found answers it.")
+
+
 @dataclass(frozen=True)
 class Answer:
     """An outcome, and what it cost."""

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from desk.agent.auto import auto
 from desk.agent.evidence import Output
-from desk.agent.guided import CODE, CODE_OR_ANSWER, reading_plan
+from desk.agent.guided import reading_plan, tools_plan
 from desk.agent.lookup import reranked, search, show
 from desk.agent.loop import Loop
 from desk.agent.passages import Excerpt, Passage
@@ -80,12 +80,12 @@ def _with_tools(name: str, run: Run, question: Question) -> Outcome:
         names = [f"{_name(each.source)}: {each.characters:,} characters" for each in sources]
         library = note("listing", count=len(sources), names="\n".join(names[:_MOST_NAMES]))
     described = "\n".join(note(f"tool_{tool}") for tool in tools)
-    system = preamble("tools", tools=described, example=note(f"example_{tools[0]}"))
+    example = note(f"example_{tools[0]}")
     task = f"{library}\n\n{note('question', question=question.in_full)}"
-    guided = run.model.card.guided
-    plan = (
-        Plan(system, task, form=CODE, later_form=CODE_OR_ANSWER) if guided else Plan(system, task)
-    )
+    if run.model.card.guided:
+        plan = tools_plan(task, described, example)
+    else:
+        plan = Plan(preamble("tools", tools=described, example=example), task)
     return Loop(run, question, plan).converse()
 
 

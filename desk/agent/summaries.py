@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from desk.agent.passages import one_line, sentences
+from desk.agent.passages import sentences
 from desk.agent.terms import keys_of, names_and_numbers
 from desk.agent.tree import Node, in_groups
 from desk.agent.wording import note
 from desk.errors import DeskError
+from desk.text import one_line
 
 if TYPE_CHECKING:
     from desk.agent.run import Run

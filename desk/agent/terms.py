@@ -29,6 +29,7 @@ _MONTH_NAMES = (
 _MONTHS = {name: n for names in _MONTH_NAMES for n, name in enumerate(names.split(), 1)}
 _NUMBER_LANGUAGES = ("en", "fr", "de", "es", "it", "nl", "pt")
 _ALL_COMMON = frozenset().union(*COMMON_WORDS.values())
+_NEVER_NAMES = _ALL_COMMON | {"no", "non"}
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def names_and_numbers(answer: str) -> list[Term]:
             terms.append(Term(written, _number_keys(word)))
         elif word in _MONTHS and written != "may":
             terms.append(Term(written, frozenset([f"month {_MONTHS[word]}"])))
-        elif word in _ALL_COMMON or text[found.start() - 1 : found.start()].isdigit():
+        elif word in _NEVER_NAMES or text[found.start() - 1 : found.start()].isdigit():
             continue
         elif not (written.isalpha() and written.islower()):
             plain = opens and length > 2 and written.istitle() and written.isalpha()

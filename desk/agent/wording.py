@@ -36,7 +36,3 @@ def note(name: str, /, **values: object) -> str:
 @cache
 def _notes() -> dict[str, str]:
     return tomllib.loads(all_prompts()["notes.toml"])
-
-
-def grammar(name: str) -> str:
-    return (files("desk.grammar") / f"{name}.gbnf").read_text(encoding="utf-8")

@@ -32,6 +32,7 @@ class Entry:
     languages: tuple[str, ...] = ()
 
     guided: bool = False
+    refusal_level: float | None = None
     temperature: float = 0.0
     top_k: int = 20
     top_p: float = 0.95

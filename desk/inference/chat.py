@@ -31,6 +31,8 @@ class Decoding:
     """GBNF for what follows the opening."""
     stop: tuple[str, ...] = ()
     """The reply ends after the first of these that follows the opening, and includes it."""
+    refusal: str = ""
+    """How the model would go on from the opening if it had no answer."""
     deadline: float | None = None
     """A `time.monotonic()` value at which the reply is cut short."""
 
@@ -50,6 +52,8 @@ class Reply:
     """The part of the prompt that was not in the cache."""
     chances: tuple[tuple[int, float], ...] = ()
     """Where each written token ends in `text`, and its log-probability before any grammar."""
+    refusal_margin: float | None = None
+    """How far the refusal's log-probability was below the catalog's `refusal_level`, given both."""
 
 
 @dataclass(frozen=True)

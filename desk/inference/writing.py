@@ -42,6 +42,8 @@ class Writer:
         self._thoughts: list[int] = []
         self._body = ""
         self._chances: list[tuple[int, float]] = []
+        self._refusal_level = entry.refusal_level
+        self._refusal_margin: float | None = None
         self._finished = False
 
         room = window - len(prompt.tokens) - len(self._opening) - len(self._closing)
@@ -73,6 +75,7 @@ class Writer:
             cut_short=not self._finished,
             tokens_evaluated=tokens_evaluated,
             chances=tuple(self._chances),
+            refusal_margin=self._refusal_margin,
         )
 
     def _think(self, logits: Floats) -> None:
@@ -88,9 +91,16 @@ class Writer:
         self.tokens += self._opening
         self._reasoning = False
 
-    def _write(self, logits: Floats) -> None:
-        if not self._chances and self._decoding.opening:
+    def _begin_text(self, logits: Floats) -> None:
+        if self._decoding.opening:
             self._on_text(self._decoding.opening)
+        if self._decoding.refusal and self._refusal_level is not None:
+            token = self._vocabulary.plain(self._decoding.refusal)[0]
+            self._refusal_margin = self._refusal_level - float(log_softmax(logits)[token])
+
+    def _write(self, logits: Floats) -> None:
+        if not self._chances:
+            self._begin_text(logits)
         token = self._sampler.pick(logits, self._grammar)
         if token is None or self._vocabulary.ends_reply(token):
             self.done, self._finished = True, token is not None

@@ -1,9 +1,16 @@
 """How a small model is led: one passage at a time, and code that it only completes."""
 
+from contextlib import closing
+
 import pytest
 
 from desk import Desk
+from desk.agent.choices import grammar_of_names
 from desk.agent.gist import gist_of
+from desk.agent.question import Question
+from desk.inference import Models
+from desk.inference.chat import Decoding, Message
+from desk.settings import Settings
 from desk.testing import ScriptedModel
 
 
@@ -21,7 +28,7 @@ def block(code):
         ("Who signed?", "Ada did not sign, but Boyd did.", "Ada did not sign, but Boyd did."),
         ("Why did it stop?", "It stopped as Ada left.", "It stopped as Ada left."),
         ("Who is the guide?", "The guide is Orumbe, a word that means Thunder.", "Orumbe"),
-        ("Is the gate open?", "Yes.", "Yes."),
+        ("Is the gate open or shut?", "It is open.", "It is open."),
         ("Which judge sentenced Ada?", "The judge sentenced Ada.", None),
         ("Who is Ada's aunt?", "Ada's aunt is not mentioned.", None),
         ("Qui est sa tante ?", "Le texte ne le dit pas.", None),
@@ -41,6 +48,78 @@ def test_a_look_up_reads_one_passage_and_cites_it(ask):
 @pytest.mark.parametrize("reply", ["Captain Farragut commanded it.", "The text does not say.", ""])
 def test_a_name_from_memory_or_a_silence_is_not_found(ask, reply):
     assert ask(reply, guided=True).status == "not_found"
+
+
+def test_a_reply_that_only_repeats_the_question_is_asked_for_again(ask):
+    answer = ask("Answer: the frigate", "Answer: Wexcombe", guided=True)
+    assert (answer.answer, answer.turns) == ("Wexcombe", 2)
+    assert ask.prompts[0] == ask.prompts[1]
+
+
+def test_a_few_words_are_the_answer_as_they_stand(ask):
+    question = "How many dollars were set apart?"
+    answer = ask("Answer: seven thousand dollars", question=question, guided=True)
+    assert answer.answer == "seven thousand dollars"
+
+
+@pytest.mark.parametrize(
+    ("text", "allowed"),
+    [
+        ('Ada said "hi" to \\ Boyd\'s aunt.', ["Boyd"]),
+        ("Ada paya trente-huit francs d'or.", ["trente-huit", "trente-huit francs"]),
+        ("Later, Ada met one man. He owed 1,450.", ["1,450"]),
+    ],
+)
+def test_the_second_try_can_only_be_a_new_name_or_number_of_the_text(text, allowed):
+    grammar = grammar_of_names("What about Ada?", text)
+    with closing(Models(Settings(model="smollm2-135m", window=4096))) as models:
+        prompt = [Message("user", "Say hello.")]
+        reply = models.chat().reply(prompt, Decoding(16, opening="Answer:", grammar=grammar))
+    assert reply.text.removeprefix("Answer: ") in allowed
+    assert grammar_of_names("What about Ada?", "Ada was there.") is None
+
+
+@pytest.mark.parametrize(
+    ("question", "is_yes_or_no"),
+    [
+        ("May the tenant sublet?", True),
+        ("Isn't the gate open?", True),
+        ("Le locataire peut-il sous-louer ?", True),
+        ("Est-ce que la porte est ouverte ?", True),
+        ("Is the gate open or shut?", False),
+        ("Can you name the tenant?", False),
+        ("Does the lease say when it ends?", False),
+        ("Où le locataire habite-t-il ?", False),
+        ("Qu'a-t-il acheté ?", False),
+    ],
+)
+def test_a_question_for_yes_or_no_is_told_from_others(question, is_yes_or_no):
+    assert Question(question).is_yes_or_no == is_yes_or_no
+
+
+def test_a_verdict_is_given_on_one_sentence_and_quotes_it(ask):
+    answer = ask("Answer: No", question="Did the frigate leave Brooklyn in May?", guided=True)
+    sentence = "The frigate left Brooklyn on the 3rd of July, 1867."
+    assert (answer.answer, answer.citations[0].quote) == (f"No: “{sentence}”", sentence)
+    assert "Wexcombe" not in ask.told
+
+
+def test_no_verdict_is_given_on_what_the_text_does_not_touch(ask):
+    assert ask("Answer: Yes", question="Is the frigate's cook a vegan?", guided=True).turns == 0
+    unknown = ask("Answer: Unknown", question="Was the harbour pilot tall?", guided=True)
+    assert (unknown.status, unknown.turns) == ("not_found", 1)
+
+
+def test_with_tools_a_small_model_looks_and_answers_by_turns(home):
+    look = "print(grep({!r})[0]['text'])"
+    replies = [block(look.format("pilot")), "Answer: NOT FOUND"]
+    replies += [block(look.format("commanded")), "Answer: Wexcombe"]
+    model = ScriptedModel(replies, guided=True)
+    with Desk(home, model=model) as desk:
+        answer = desk.ask("Who commanded the frigate?", strategy="agent")
+    assert (answer.answer, answer.turns) == ("Wexcombe", 4)
+    assert model.prompts[1][-1].content.endswith("Question: Who commanded the frigate?")
+    assert "Look again" in model.prompts[2][-1].content
 
 
 def test_a_count_is_shown_only_the_columns_that_it_touches(ask):
@@ -83,9 +162,9 @@ def test_a_quality_that_no_column_records_is_counted_by_llm_map(tmp_path):
 
 def test_the_real_model_gives_a_cited_answer_and_gives_it_again(home):
     with Desk(home) as desk:
-        answer = desk.ask("From where did the frigate leave?")
-        assert "Brooklyn" in answer.answer
-        assert "Brooklyn" in answer.citations[0].quote
+        answer = desk.ask("Why did the voyage end early?")
+        assert "boiler" in answer.answer
+        assert "boiler" in answer.citations[0].quote
         assert desk.replay(answer.run, live=True).identical
 
 

@@ -3,6 +3,7 @@
 import re
 import signal
 import time
+from dataclasses import replace
 from statistics import mean
 
 import pytest
@@ -30,6 +31,16 @@ def test_a_reply_streams_and_ends_by_itself(smol):
     assert reply.tokens_read == smol.count_tokens(question)
     assert -1 < mean(chance for _, chance in reply.chances) < 0
     assert reply.chances[-1][0] == len(reply.text)
+
+
+def test_a_reply_says_how_far_it_was_from_a_refusal_if_the_catalog_gives_a_level(smol, open_chat):
+    form = Decoding(1, opening="It is", refusal=" NOT FOUND")
+    assert smol.reply(CAPITAL, form).refusal_margin is None
+    levelled = open_chat("smollm2-135m", refusal_level=-3.0)
+    reply = levelled.reply(CAPITAL, form)
+    written = levelled.reply(CAPITAL, replace(form, refusal=reply.text.removeprefix("It is")))
+    assert reply.refusal_margin > 0
+    assert written.refusal_margin == pytest.approx(-3 - reply.chances[0][1], abs=0.01)
 
 
 def test_a_stop_counts_after_the_opening_even_inside_a_token(smol):
