@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from desk.agent.terms import Term, keys_of, names_and_numbers, stems
+from desk.agent.terms import Term, keys_of, language_of, names_and_numbers, stems
 from desk.text import fold
 
 NAMING = stems("name named called known titled nom nomme appelle")
@@ -11,7 +11,6 @@ _BECAUSE = stems("because parce")
 _LINKS = ("is", "are", "was", "were", "by", "as", "of", "est", "etait", "sont", "de", "du")
 _MOST_QUALIFIERS = 2
 _EXPLAINS = re.compile(r"\b(why|pourquoi)\b|^\W*how (did|do|does|is|was|were|are)\b")
-_CHOICE = re.compile(r"\b(or|ou bien)\b")
 _ASIDE = re.compile(r", (?:which|who|an?|qui|une?) ")
 _DENIAL = re.compile(r"\b(no|not|never|neither|nor|without|ne|pas|aucune?|sans|non)\b|n't|\bn'")
 _SILENCE = re.compile(
@@ -34,8 +33,17 @@ class Gist:
 
 
 def takes_a_sentence(question: str) -> bool:
-    """It asks for a reason, a way or a choice: a few words would not do."""
-    return bool(_EXPLAINS.search(fold(question)) or _CHOICE.search(fold(question)))
+    """It asks for a reason or a way: a few words would not do."""
+    return bool(_EXPLAINS.search(fold(question)))
+
+
+def offers_a_choice(question: str) -> bool:
+    """
+    >>> offers_a_choice("Is it red or blue?"), offers_a_choice("Où est l'or de la flotte ?")
+    (True, False)
+    """
+    conjunction = "ou" if language_of(question) == "fr" else "or"
+    return f" {conjunction} " in question.lower()
 
 
 def is_silence(sentence: str) -> bool:
@@ -56,18 +64,18 @@ def gist_of(question: str, sentence: str) -> Gist | None:
     asked = keys_of(question) | NAMING | _BECAUSE
     # What a small model adds after its answer is mostly from memory.
     answer = _ASIDE.split(sentence)[0]
-    if not _EXPLAINS.search(fold(question)) and stems(question) & stems(answer):
+    if not takes_a_sentence(question) and stems(question) & stems(answer):
         sentence = answer if _new_terms(answer, asked) else sentence
     words = list(re.finditer(r"\S+", sentence))
     terms = _new_terms(sentence, asked)
     fresh = [at for at, word in enumerate(words) if stems(word[0]) - asked]
     named = [at for at, word in enumerate(words) if any(t.is_in(keys_of(word[0])) for t in terms)]
     # Only a choice can be answered in its own words.
-    core = named or fresh or ([0] if words and _CHOICE.search(fold(question)) else [])
+    core = named or fresh or ([0] if words and offers_a_choice(question) else [])
     if not core:
         return None
     # Without its subject or its verb, a denial or a reason could read as something else.
-    is_whole = _DENIAL.search(fold(sentence)) or _EXPLAINS.search(fold(question))
+    is_whole = _DENIAL.search(fold(sentence)) or takes_a_sentence(question)
     short = None if is_whole or not named else _around(named, [word[0] for word in words], asked)
     choice = re.compile(r"\w[\w.,]*\b").search(sentence, *words[core[0]].span())
     return Gist(short or sentence.strip(), bool(terms), *(choice or words[core[0]]).span())

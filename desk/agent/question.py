@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from desk.agent.gist import offers_a_choice
 from desk.agent.terms import stems
 from desk.errors import DeskError
 from desk.text import fold
@@ -31,7 +32,7 @@ _YES_OR_NO = (
     r"\W*(is|are|was|were|did|do|does|has|have|had|can|could|will|would|shall|should|may|might"
     r"|must)(n't)? (?!you\b)|\W*est-ce qu|.*-(il|elle|on)s?\b"
 )
-_OPEN = r"or|who|what|when|where|which|why|how|ou|qui|quoi|\w*quel(le)?s?|quand|comment|combien"
+_OPEN = r"who|what|when|where|which|why|how|ou|qui|quoi|\w*quel(le)?s?|quand|comment|combien"
 _SUMMARY = r"summari[sz]e|summary|overview|resume[rz]?|what is (this|the) \w+ about"
 
 
@@ -114,7 +115,7 @@ class Question:
     def is_yes_or_no(self) -> bool:
         text = fold(self.text)
         is_open = re.search(rf"\b({_OPEN}|pourquoi)\b|^\W*qu(e\b|')", text)
-        return bool(re.match(_YES_OR_NO, text)) and not is_open
+        return bool(re.match(_YES_OR_NO, text)) and not (is_open or offers_a_choice(self.text))
 
     @property
     def wants_summary(self) -> bool:

@@ -29,7 +29,7 @@ _ENOUGH = 0.5
 _CONVINCING = 4.0
 _PROMISING = 3.0
 # A passage on many subjects, or a question in other words, scores low though it holds the answer.
-_LEAST_RELEVANCE = 1.0
+_LEAST_RELEVANCE = 0.5
 
 _MOST_ASSURANCE = 2.5
 _HIGH_CONFIDENCE = 2.0
@@ -53,7 +53,7 @@ def look_up(run: Run, question: Question, hits: Sequence[Passage]) -> Outcome:
         reader.read([passage], relevance)
     # A passage that is clearly about the question may have its answer just beside it.
     for relevance, passage in ranked[:1]:
-        if relevance >= _PROMISING and not reader.outcome.answer and run.access.may_scroll:
+        if relevance >= _PROMISING and not reader.is_settled(relevance) and run.access.may_scroll:
             reader.read(_with_neighbours(run, passage), relevance - 1)
     run.record.first_answer = run.record.first_answer or "NOT FOUND"
     return reader.outcome
@@ -94,7 +94,7 @@ class _Reader:
             return
         if self._weigh(reply, excerpt, relevance) or self._in_a_sentence:
             return
-        # It repeated the question, or named something from memory: let it pick from the text.
+        # It repeated the question, translated, or drew on memory: let it pick from the text.
         names = grammar_of_names(self._question, text)
         has_hope = self._wins(relevance, _assurance(reply) - _DOUBT_OF_A_FORCED_NAME)
         if names and has_hope and (reply := self._ask(text, replace(_WORDS, grammar=names))):
@@ -109,20 +109,21 @@ class _Reader:
         return run.say([*preamble_in(language_of(question), prompt), asked], form)
 
     def _weigh(self, reply: Reply, excerpt: Excerpt, relevance: float) -> bool:
-        """Keeps the answer if it is the best so far. False if the excerpt does not bear it out."""
+        """Keeps the answer if it is the best so far. False if it is not the excerpt's own."""
         said = _said(reply)
         gist = None if reply.cut_short else gist_of(self._question, said)
         if not gist:
             return False
         confidence = _assurance(reply) - _doubt(reply, gist, max(reply.text.find(said), 0))
-        confidence -= _DOUBT_OF_NEW_WORDS * self._share_unseen(gist.text, excerpt_text(excerpt))
+        unseen = self._share_unseen(gist.text, excerpt_text(excerpt))
+        confidence -= _DOUBT_OF_NEW_WORDS * unseen
         answer = said if len(said.split()) <= _FEW_WORDS else gist.text
         outcome = self._checked(answer, excerpt)
         if self._wins(relevance, confidence):
             self._run.record.first_answer = self._run.record.first_answer or answer
             if outcome:
                 self._merit, self.outcome = relevance + confidence, outcome
-        return outcome is not None
+        return outcome is not None and unseen <= 0.5
 
     def _wins(self, relevance: float, confidence: float) -> bool:
         is_enough = max(relevance, _LEAST_RELEVANCE) + confidence > _ENOUGH
