@@ -1,1 +1,1 @@
-"""Installed as `desk.grammar`: the QQL grammar, and the grammars that constrain decoding."""
+"""Installed as `desk.grammar`: the QQL grammar."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from desk.agent.terms import keys_of, names_and_numbers
 
 # None of these characters needs escaping in a grammar's string.
-_WORD = re.compile(r"\w+(?:[-.,]\w+)*")
+_WORD = re.compile(r"(?:(?:Mrs?|Ms|Dr|St|MM?)\. |O['’])?\w+(?:[-.,:]\w+)*")
 _MOST_WORDS = 4
 
 
@@ -17,10 +17,11 @@ def grammar_of_names(question: str, text: str) -> str | None:
     root ::= " Boyd" (" Hale")? | " Hale"
     """
     asked = keys_of(question)
-    names = {term.written for term in names_and_numbers(text) if not term.opens_sentence}
+    names = {term.written for term in names_and_numbers(text)}
 
     def is_new(word: str) -> bool:
-        terms = [term.written for term in names_and_numbers(word) if not term.is_in(asked)]
+        untitled = word.rpartition(" ")[2]
+        terms = [term.written for term in names_and_numbers(untitled) if not term.is_in(asked)]
         # A spelled-out "one" is mostly an article or a pronoun.
         return any(term in names or (term[0].isdigit() and term != "1") for term in terms)
 

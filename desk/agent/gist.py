@@ -25,15 +25,12 @@ _SILENCE = re.compile(
 class Gist:
     text: str
     """The sentence; or, if it comes down to a name or a number, only that."""
-    names: bool
-    """It has a name or a number that the question lacks."""
     start: int
     end: int
     """The span of the sentence in which the model had to choose."""
 
 
-def takes_a_sentence(question: str) -> bool:
-    """It asks for a reason or a way: a few words would not do."""
+def asks_to_explain(question: str) -> bool:
     return bool(_EXPLAINS.search(fold(question)))
 
 
@@ -64,7 +61,7 @@ def gist_of(question: str, sentence: str) -> Gist | None:
     asked = keys_of(question) | NAMING | _BECAUSE
     # What a small model adds after its answer is mostly from memory.
     answer = _ASIDE.split(sentence)[0]
-    if not takes_a_sentence(question) and stems(question) & stems(answer):
+    if not asks_to_explain(question) and stems(question) & stems(answer):
         sentence = answer if _new_terms(answer, asked) else sentence
     words = list(re.finditer(r"\S+", sentence))
     terms = _new_terms(sentence, asked)
@@ -75,10 +72,10 @@ def gist_of(question: str, sentence: str) -> Gist | None:
     if not core:
         return None
     # Without its subject or its verb, a denial or a reason could read as something else.
-    is_whole = _DENIAL.search(fold(sentence)) or takes_a_sentence(question)
+    is_whole = _DENIAL.search(fold(sentence)) or asks_to_explain(question)
     short = None if is_whole or not named else _around(named, [word[0] for word in words], asked)
     choice = re.compile(r"\w[\w.,]*\b").search(sentence, *words[core[0]].span())
-    return Gist(short or sentence.strip(), bool(terms), *(choice or words[core[0]]).span())
+    return Gist(short or sentence.strip(), *(choice or words[core[0]]).span())
 
 
 def _new_terms(text: str, asked: frozenset[str]) -> list[Term]:

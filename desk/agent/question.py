@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from desk.agent.gist import offers_a_choice
-from desk.agent.terms import stems
+from desk.agent.gist import asks_to_explain, offers_a_choice
+from desk.agent.terms import language_of, stems
 from desk.errors import DeskError
 from desk.text import fold
 
@@ -15,8 +15,9 @@ _COUNTS = r"how many|how often|(?<!serial )(?<!phone )number of|count|combien|no
 _AGGREGATES = (
     r"total|sum of|add up|average|mean|median|most|least|fewest|highest|lowest|largest|smallest"
     r"|biggest|longest|shortest|busiest|cheapest|commonest|rarest|oldest|newest|earliest|latest"
-    r"|best|worst|top \d+|max(imum)?|min(imum)?|list|all|every|each|per|distinct|unique|how much"
-    r"|percent(age)?|share|proportion|fraction|compare|(more|fewer|less)\b.*\bthan|more\b.*\bor"
+    r"|best|worst|top \d+|max(imum)?|min(imum)?|list|all|any|ever|every|each|per|distinct|unique"
+    r"|how much|percent(age)?|share|proportion|fraction|compare"
+    r"|(more|fewer|less)\b.*\bthan|more\b.*\bor"
     r"|l(e|a|es) (plus|moins)|moyen(ne)?|somme des|tou(te)?s les|chaque|pourcentage|liste[rz]?"
 )
 _NOT_A_TALLY = r"(distinct|different|percent)\w*|unique|each|per|most|least|average|chaque"
@@ -28,11 +29,16 @@ _ABOUT_RECORDS = r"rows?|entry|entries|records?|lines?|columns?|table|logged|lig
 _LITERAL = r"contains?|containing|mentions?|says?|words?|starts?|ends?|has|have|with|contien\w+"
 _COUNTED = r"\b(how many|number of|count|combien|share of)( (of|these|the|all|de|ces|des))* \w+"
 _SIZE_WORDS = stems("many number count rows entries records lines table file log total contain")
-_YES_OR_NO = (
-    r"\W*(is|are|was|were|did|do|does|has|have|had|can|could|will|would|shall|should|may|might"
-    r"|must)(n't)? (?!you\b)|\W*est-ce qu|.*-(il|elle|on)s?\b"
+_AUXILIARY = re.compile(
+    r"(^|[,:;.] )\W*((and|but|so) )?(can't|won't|(is|are|was|were|did|do|does|has|have|had|can"
+    r"|could|will|would|shall|should|may|might|must)(n't)?) (?!you\b|i (get|have|see|know)\b|\d)"
 )
-_OPEN = r"who|what|when|where|which|why|how|ou|qui|quoi|\w*quel(le)?s?|quand|comment|combien"
+_INVERSION = re.compile(r"\best-ce qu|-(il|elle|on|je|nous)s?\b")
+_OPEN = re.compile(
+    r"\b(whom?|whose|what|when|where|which|why|how|ou|qui|que?|quoi|\w*quel(le)?s?|quand|comment"
+    r"|combien|pourquoi)\b"
+)
+_INDIRECT = re.compile(rf"\b(say|state|show|specify|mention|dit-(il|elle)) {_OPEN.pattern}(?<!que)")
 _SUMMARY = r"summari[sz]e|summary|overview|resume[rz]?|what is (this|the) \w+ about"
 
 
@@ -113,9 +119,13 @@ class Question:
 
     @property
     def is_yes_or_no(self) -> bool:
-        text = fold(self.text)
-        is_open = re.search(rf"\b({_OPEN}|pourquoi)\b|^\W*qu(e\b|')", text)
-        return bool(re.match(_YES_OR_NO, text)) and not (is_open or offers_a_choice(self.text))
+        return _is_closed(self._wording) and not offers_a_choice(self._wording)
+
+    @property
+    def takes_a_sentence(self) -> bool:
+        """It asks for a reason, a way or a choice: a few words would not do."""
+        is_choice = _is_closed(self._wording) and offers_a_choice(self._wording)
+        return is_choice or asks_to_explain(self._wording)
 
     @property
     def wants_summary(self) -> bool:
@@ -139,5 +149,17 @@ class Question:
             return "the question asks for one number"
         return None
 
+    @property
+    def _wording(self) -> str:
+        """ "And in May?" has the form of the question that it asks again."""
+        return self.text if _is_closed(self.text) else self.continues or self.text
+
     def _says(self, words: str) -> bool:
         return bool(re.search(rf"\b({words})(?!\w(?<!'\w))", fold(f"{self.continues} {self.text}")))
+
+
+def _is_closed(question: str) -> bool:
+    """Its verb comes before its subject, and no word such as "who" comes before that."""
+    text = fold(question)
+    verb = _AUXILIARY.search(text) or (language_of(text) != "en" and _INVERSION.search(text))
+    return bool(verb and not _OPEN.search(text[: verb.start()]) and not _INDIRECT.search(text))

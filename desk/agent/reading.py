@@ -10,7 +10,7 @@ from math import inf
 
 from desk.agent.choices import grammar_of_names
 from desk.agent.evidence import Evidence, UnsupportedError
-from desk.agent.gist import Gist, gist_of, is_silence, takes_a_sentence
+from desk.agent.gist import Gist, gist_of, is_silence
 from desk.agent.guided import ANSWER
 from desk.agent.passages import Excerpt, Passage, excerpt_text
 from desk.agent.question import Question
@@ -18,7 +18,7 @@ from desk.agent.relevance import by_relevance, shares_words
 from desk.agent.reply import is_refusal, read_reply
 from desk.agent.results import Outcome, unanswered
 from desk.agent.run import Run
-from desk.agent.terms import differ_in_language, language_of, stems
+from desk.agent.terms import VERDICTS, differ_in_language, language_of, stems
 from desk.agent.wording import note, preamble_in
 from desk.inference.chat import Decoding, Message, Reply
 
@@ -46,17 +46,23 @@ _WORDS = Decoding(48, opening=ANSWER.opening, stop=ANSWER.stop, refusal=" NOT FO
 
 def look_up(run: Run, question: Question, hits: Sequence[Passage]) -> Outcome:
     ranked = by_relevance(run, question.in_full, hits)[:_MOST_PASSAGES]
-    reader = _Reader(run, question.in_full)
+    reader = _Reader(run, question)
     for relevance, passage in ranked:
         if reader.is_settled(relevance) or relevance < ranked[0][0] - _MOST_BELOW_THE_FIRST:
             break
         reader.read([passage], relevance)
     # A passage that is clearly about the question may have its answer just beside it.
     for relevance, passage in ranked[:1]:
-        if relevance >= _PROMISING and not reader.is_settled(relevance) and run.access.may_scroll:
+        if relevance >= _PROMISING and not reader.is_settled(relevance) and _runs_on(run, passage):
             reader.read(_with_neighbours(run, passage), relevance - 1)
     run.record.first_answer = run.record.first_answer or "NOT FOUND"
     return reader.outcome
+
+
+def _runs_on(run: Run, passage: Passage) -> bool:
+    """The rows beside a row are about other things."""
+    kinds = {source.source: source.kind for source in run.access.sources()}
+    return run.access.may_scroll and kinds.get(passage.source) == "prose"
 
 
 def _with_neighbours(run: Run, passage: Passage) -> Excerpt:
@@ -68,9 +74,9 @@ def _with_neighbours(run: Run, passage: Passage) -> Excerpt:
 class _Reader:
     """Keeps the best answer that the excerpts read so far bear out."""
 
-    def __init__(self, run: Run, question: str) -> None:
-        self._run, self._question = run, question
-        self._in_a_sentence = takes_a_sentence(question)
+    def __init__(self, run: Run, question: Question) -> None:
+        self._run, self._question = run, question.in_full
+        self._in_a_sentence = question.takes_a_sentence
         self._merit = -inf
         self.outcome = unanswered()
 
@@ -82,28 +88,36 @@ class _Reader:
         return self._merit >= min(_CONVINCING, relevance + _HIGH_CONFIDENCE)
 
     def read(self, excerpt: Excerpt, relevance: float) -> None:
+        if self._must_stop:
+            return
+        is_first = not self._run.record.turns
         with self._run.step("look") as step:
             text = step.output = excerpt_text(excerpt)
             self._run.evidence.shown += excerpt
         is_on_topic = shares_words(self._question, text) or differ_in_language(self._question, text)
-        if self._in_a_sentence and is_on_topic and not self._run.record.turns:
+        if self._in_a_sentence and is_on_topic and is_first:
             # A sentence can be put in many ways, so even a right one is written with doubt.
             relevance = max(relevance, _PROMISING)
         reply = self._ask(text, _SENTENCE if self._in_a_sentence else _WORDS)
-        if not reply or is_refusal(said := _said(reply)) or is_silence(said):
+        said = _said(reply)
+        # A bare yes or no is the model's guess, here. See verdict.py.
+        if is_refusal(said) or is_silence(said) or said.lower().rstrip(".") in VERDICTS:
             return
         if self._weigh(reply, excerpt, relevance) or self._in_a_sentence:
             return
         # It repeated the question, translated, or drew on memory: let it pick from the text.
         names = grammar_of_names(self._question, text)
         has_hope = self._wins(relevance, _assurance(reply) - _DOUBT_OF_A_FORCED_NAME)
-        if names and has_hope and (reply := self._ask(text, replace(_WORDS, grammar=names))):
-            self._weigh(reply, excerpt, relevance)
+        if names and has_hope and not self._must_stop:
+            self._weigh(self._ask(text, replace(_WORDS, grammar=names)), excerpt, relevance)
 
-    def _ask(self, text: str, form: Decoding) -> Reply | None:
+    @property
+    def _must_stop(self) -> bool:
+        """One more turn would end the run as out of budget, and lose the answer in hand."""
+        return self._run.record.turns >= self._run.settings.turns and bool(self.outcome.answer)
+
+    def _ask(self, text: str, form: Decoding) -> Reply:
         run, question = self._run, self._question
-        if run.record.turns >= run.settings.turns and self.outcome.answer:
-            return None
         prompt = "read_sentence" if self._in_a_sentence else "read_words"
         asked = Message("user", note(prompt, excerpts=text, question=question))
         return run.say([*preamble_in(language_of(question), prompt), asked], form)
@@ -130,7 +144,7 @@ class _Reader:
         return is_enough and relevance + confidence > self._merit
 
     def _share_unseen(self, answer: str, text: str) -> float:
-        words = stems(answer) - stems(f"{self._question} yes no oui non")
+        words = stems(answer) - stems(" ".join([self._question, *VERDICTS]))
         if not words or differ_in_language(self._question, text):
             return 0
         return len(words - stems(text)) / len(words)

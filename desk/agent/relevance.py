@@ -17,9 +17,13 @@ _UNSCORED = 1.5
 _COST_OF_RANK = 0.4
 
 
-def by_relevance(run: Run, question: str, hits: Sequence[Passage]) -> list[tuple[float, Passage]]:
+def by_relevance(
+    run: Run, question: str, hits: Sequence[Passage], in_search_order: bool = True
+) -> list[tuple[float, Passage]]:
     """The likeliest first, each after its score."""
     scores = _relevances(question, hits, rerank_scores(run, question, hits))
+    if in_search_order:
+        scores = [score - _COST_OF_RANK * log(rank / 2) for rank, score in enumerate(scores, 1)]
     return sorted(zip(scores, hits, strict=True), key=lambda pair: -pair[0])
 
 
@@ -45,7 +49,4 @@ def _relevances(
         return share(topic, hit) + share(sought, hit) + share(names, hit) - 1
 
     scored = zip(hits, scores or [_UNSCORED] * len(hits), strict=True)
-    return [
-        score + _WEIGHT * overlap(hit) - _COST_OF_RANK * log((rank + 1) / 2)
-        for rank, (hit, score) in enumerate(scored)
-    ]
+    return [score + _WEIGHT * overlap(hit) for hit, score in scored]

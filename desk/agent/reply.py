@@ -14,7 +14,8 @@ _FENCE = re.compile(
     re.IGNORECASE,
 )
 _FINAL = re.compile(r"\bFINAL(_VAR)?\s?\(")
-_LABELLED = re.compile(r"(?:^\W{0,4}final(?: answer)?|\Aanswer)\W{0,4}:[* \t]*(.+)", re.I | re.M)
+_LABELLED = re.compile(r"^\W{0,4}final(?: answer)?\W{0,4}:[* \t]*(.+)", re.IGNORECASE | re.M)
+_ANSWER = re.compile(r"Answer:\s*(.*)", re.DOTALL)
 _REFUSAL = re.compile(r"\W*(?:NOT[ _]FOUND\b|(?i:not[ _]found)\W*$)")
 _MOST_FENCES = 20
 
@@ -42,7 +43,7 @@ def read_reply(reply: str) -> Intent:
     for mark in marks:
         if argument := _unquoted(_bracketed(text[mark.end() :])):
             return Intent(code=f"FINAL_VAR({argument!r})") if mark[1] else Intent(final=argument)
-    if labelled := _LABELLED.search(text):
+    if labelled := _LABELLED.search(text) or _ANSWER.match(text):
         return Intent(final=_unquoted(labelled[1]))
     return Intent(final=text) if is_refusal(text) else Intent(prose=text)
 

@@ -29,7 +29,8 @@ _MONTH_NAMES = (
 _MONTHS = {name: n for names in _MONTH_NAMES for n, name in enumerate(names.split(), 1)}
 _NUMBER_LANGUAGES = ("en", "fr", "de", "es", "it", "nl", "pt")
 _ALL_COMMON = frozenset().union(*COMMON_WORDS.values())
-_NEVER_NAMES = _ALL_COMMON | {"no", "non"}
+VERDICTS = frozenset(["yes", "no", "oui", "non"])
+_NEVER_NAMES = _ALL_COMMON | VERDICTS
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Shown a passage, a small model says yes to anything. So it judges one sentence, and quotes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import exp
 
@@ -16,7 +16,8 @@ from desk.inference.chat import Decoding, Message
 from desk.text import one_line
 
 _MOST_PASSAGES = 3
-_RELEVANT = 1.0
+# Above any score that a sentence can have without a reranker.
+_RELEVANT = 3.0
 # It still leans to yes.
 _SURE = {"Yes": 0.75, "No": 0.5}
 _FORM = Decoding(4, opening=ANSWER.opening, grammar='root ::= " Yes" | " No" | " Unknown"')
@@ -49,10 +50,19 @@ def _sentence_on(run: Run, question: str, hits: Sequence[Passage]) -> Passage | 
     parts = [
         replace(passage, text=text)
         for _, passage in by_relevance(run, question, hits)[:_MOST_PASSAGES]
-        for start, end in sentences(passage.text)
-        if (text := passage.text[start:end].strip())
+        for text in _statements(passage.text)
     ]
-    for relevance, part in by_relevance(run, question, parts)[:1]:
+    for relevance, part in by_relevance(run, question, parts, in_search_order=False)[:1]:
         if relevance >= _RELEVANT or shares_words(question, part.text):
             return part
     return None
+
+
+def _statements(text: str) -> Iterator[str]:
+    """Its sentences; but a question, as in a FAQ, stays with the reply that follows it."""
+    start = 0
+    for _, end in sentences(text):
+        statement = text[start:end].strip()
+        if statement and not statement.endswith("?"):
+            yield statement
+            start = end

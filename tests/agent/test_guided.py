@@ -45,7 +45,10 @@ def test_a_look_up_reads_one_passage_and_cites_it(ask):
     assert "Wexcombe" in answer.citations[0].quote
 
 
-@pytest.mark.parametrize("reply", ["Captain Farragut commanded it.", "The text does not say.", ""])
+@pytest.mark.parametrize(
+    "reply",
+    ["Captain Farragut commanded it.", "The text does not say.", "", "Answer:", "Answer: No"],
+)
 def test_a_name_from_memory_or_a_silence_is_not_found(ask, reply):
     assert ask(reply, guided=True).status == "not_found"
 
@@ -66,6 +69,8 @@ def test_a_few_words_are_the_answer_as_they_stand(ask):
     ("text", "allowed"),
     [
         ('Ada said "hi" to \\ Boyd\'s aunt.', ["Boyd"]),
+        ("Ada was led by Mr. Hale.", ["Mr. Hale"]),
+        ("Ada left at 10:30.", ["10:30"]),
         ("Ada paya trente-huit francs d'or.", ["trente-huit", "trente-huit francs"]),
         ("Later, Ada met one man. He owed 1,450.", ["1,450"]),
     ],
@@ -91,6 +96,15 @@ def test_the_second_try_can_only_be_a_new_name_or_number_of_the_text(text, allow
         ("Does the lease say when it ends?", False),
         ("Où le locataire habite-t-il ?", False),
         ("Qu'a-t-il acheté ?", False),
+        ("Is the tenant liable when the boiler fails?", True),
+        ("According to the lease, can't the tenant sublet?", True),
+        ("And did he pay?", True),
+        ("Puis-je sous-louer ?", True),
+        ("A-t-il trouvé de l'or ?", True),
+        ("En 1867, qu'a-t-il acheté ?", False),
+        ("Name the single sign-on provider.", False),
+        ("Can I get the invoice number?", False),
+        ("Who, in the end, did sign?", False),
     ],
 )
 def test_a_question_for_yes_or_no_is_told_from_others(question, is_yes_or_no):
@@ -102,6 +116,25 @@ def test_a_verdict_is_given_on_one_sentence_and_quotes_it(ask):
     sentence = "The frigate left Brooklyn on the 3rd of July, 1867."
     assert (answer.answer, answer.citations[0].quote) == (f"No: “{sentence}”", sentence)
     assert "Wexcombe" not in ask.told
+
+
+def test_a_follow_up_has_the_form_of_the_question_that_it_asks_again():
+    assert Question("And in July?", continues="Did it leave in May?").is_yes_or_no
+    assert not Question("Who mended it?", referent="Why did it stop?").takes_a_sentence
+    assert Question("Is it red or blue?").takes_a_sentence
+
+
+def test_a_question_in_the_text_is_judged_with_its_reply(tmp_path):
+    (tmp_path / "faq.txt").write_text("Rent is due monthly. Can tenants sublet? No, never.")
+    with Desk(tmp_path / "home", model=ScriptedModel(["Answer: No"], guided=True)) as desk:
+        desk.add([tmp_path / "faq.txt"], embed=False)
+        assert desk.ask("Can tenants sublet?").answer == "No: “Can tenants sublet? No, never.”"
+
+
+def test_one_row_does_not_speak_for_a_table(ask):
+    code = block("FINAL(any(r['price'] > 300 for r in tables['orders.csv']))")
+    answer = ask(code, question="Did any order have a price over 300?", guided=True)
+    assert (answer.answer, bool(answer.computed)) == ("yes", True)
 
 
 def test_no_verdict_is_given_on_what_the_text_does_not_touch(ask):
@@ -176,5 +209,6 @@ def test_an_answer_just_beside_the_likeliest_passage_is_found(tmp_path):
     with Desk(tmp_path / "home", model=model) as desk:
         desk.add([tmp_path / "log.txt"], embed=False)
         answer = desk.ask("Which ferry sank in the harbour storm?")
-    assert (answer.answer, answer.turns) == ("Halcyon", 2)
+    assert answer.answer == "Halcyon"
+    assert "Halcyon" not in model.prompts[0][-1].content
     assert "Halcyon" in answer.citations[0].quote
