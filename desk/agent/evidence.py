@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from desk.agent.passages import Passage, sentences
 from desk.agent.provenance import Origin
 from desk.agent.results import Citation, Computed, Outcome
-from desk.agent.terms import Term, differ_in_language, keys_of, names_and_numbers, stems
+from desk.agent.terms import VERDICTS, Term, differ_in_language, keys_of, names_and_numbers, stems
 
 Find = Callable[[str, bool], Passage | None]
 """Given a regex and whether case matters, the library's first match."""
@@ -16,7 +16,7 @@ Find = Callable[[str, bool], Passage | None]
 _MOST_CITATIONS = 8
 _MOST_ATTEMPTS = 24
 _SHORTEST_QUOTE = 120
-_VERDICTS = stems("yes no true false none oui non correct")
+_VERDICTS = stems(" ".join([*VERDICTS, "true false none correct"]))
 # Words kept on each side of the answer when printed text is looked up in the library.
 _REACHES = ((14, 14), (4, 4), (0, 6), (6, 0), (1, 1), (0, 2), (2, 0))
 

@@ -81,7 +81,7 @@ class _Reader:
         self.outcome = unanswered()
 
     def is_settled(self, relevance: float) -> bool:
-        """Whether a passage of this relevance is no longer worth reading."""
+        """Whether a passage of this relevance is too weak to beat the answer in hand."""
         if self._in_a_sentence:
             # The doubts of sentences of different lengths cannot be compared.
             return bool(self.outcome.answer)
@@ -94,8 +94,7 @@ class _Reader:
         with self._run.step("look") as step:
             text = step.output = excerpt_text(excerpt)
             self._run.evidence.shown += excerpt
-        is_on_topic = shares_words(self._question, text) or differ_in_language(self._question, text)
-        if self._in_a_sentence and is_on_topic and is_first:
+        if self._in_a_sentence and is_first and self._is_on_topic(text):
             # A sentence can be put in many ways, so even a right one is written with doubt.
             relevance = max(relevance, _PROMISING)
         reply = self._ask(text, _SENTENCE if self._in_a_sentence else _WORDS)
@@ -106,10 +105,12 @@ class _Reader:
         if self._weigh(reply, excerpt, relevance) or self._in_a_sentence:
             return
         # It repeated the question, translated, or drew on memory: let it pick from the text.
-        names = grammar_of_names(self._question, text)
         has_hope = self._wins(relevance, _assurance(reply) - _DOUBT_OF_A_FORCED_NAME)
-        if names and has_hope and not self._must_stop:
+        if has_hope and not self._must_stop and (names := grammar_of_names(self._question, text)):
             self._weigh(self._ask(text, replace(_WORDS, grammar=names)), excerpt, relevance)
+
+    def _is_on_topic(self, text: str) -> bool:
+        return shares_words(self._question, text) or differ_in_language(self._question, text)
 
     @property
     def _must_stop(self) -> bool:
